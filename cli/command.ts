@@ -1,0 +1,75 @@
+import { readFileSync } from "node:fs";
+import { type Command, Option } from "commander";
+import { z } from "zod";
+import { messageOf, SlackwaterError } from "../src/errors.ts";
+import { flagOf, parseSettings } from "../src/job/values.ts";
+
+export interface Invocation<Settings> {
+  settings: Settings;
+  args: string[];
+  /** Aborted at the first SIGINT or SIGTERM, or when standard output closes. */
+  signal: AbortSignal;
+}
+
+export interface CommandSpec<Schema extends z.ZodObject> {
+  /** Positional arguments in commander's notation, such as `[file]`, with their descriptions. */
+  arguments?: Record<string, string>;
+  /** Each field is a flag. Its `meta` gives the `description` and, unless it is a toggle, a `placeholder`. */
+  schema: Schema;
+  examples: string[];
+  /** May return the exit status. */
+  run(invocation: Invocation<z.output<Schema>>): Promise<number | undefined> | Promise<void>;
+}
+
+export type Installer = (command: Command, signal: AbortSignal) => void;
+
+const variableOf = (name: string): string => `SLACKWATER_${flagOf(name).slice(2).replaceAll("-", "_").toUpperCase()}`;
+
+function optionOf(name: string, field: z.ZodType): Option {
+  const { placeholder, description } = field.meta() ?? {};
+  const fallback = field instanceof z.ZodPrefault || field instanceof z.ZodDefault ? field.def.defaultValue : false;
+  const help = fallback === false ? description : `${description} (default: ${fallback})`;
+  return new Option(placeholder === undefined ? flagOf(name) : `${flagOf(name)} <${placeholder}>`, help);
+}
+
+async function readConfig(path: string, names: string[]): Promise<Record<string, unknown>> {
+  const { parse } = await import("yaml");
+  let document: unknown;
+  try {
+    document = parse(readFileSync(path, "utf8")) ?? {};
+  } catch (cause) {
+    throw new SlackwaterError("usage", `--config ${path}: ${messageOf(cause).split(":\n")[0]}`, { cause });
+  }
+  if (typeof document !== "object" || document === null || Array.isArray(document)) {
+    throw new SlackwaterError("usage", `--config ${path}: expected lines such as "window: tumbling:5s"`);
+  }
+  const entries = Object.entries(document).map(([written, value]) => {
+    const name = names.find((name) => flagOf(name) === flagOf(written));
+    if (name === undefined)
+      throw new SlackwaterError("usage", `--config ${path}: this command has no setting "${written}"; see --help`);
+    return [name, Array.isArray(value) ? value.join(",") : value];
+  });
+  return Object.fromEntries(entries);
+}
+
+/** A command whose settings come from flags, else `SLACKWATER_*` variables, else a `--config` file, else defaults. */
+export const defineCommand =
+  <Schema extends z.ZodObject>(spec: CommandSpec<Schema>): Installer =>
+  (command, signal) => {
+    const names = Object.keys(spec.schema.shape);
+    for (const [name, description] of Object.entries(spec.arguments ?? {})) command.argument(name, description);
+    for (const name of names) command.addOption(optionOf(name, spec.schema.shape[name]));
+    command.option("--config <file>", "a YAML file of these settings");
+    command.addHelpText("after", `\nExamples:\n${spec.examples.map((example) => `  ${example}`).join("\n")}`);
+    command.action(async () => {
+      const flags = command.opts();
+      const configPath = flags.config ?? (process.env.SLACKWATER_CONFIG || undefined);
+      const config = configPath === undefined ? {} : await readConfig(configPath, names);
+      const given = names.map((name) => [
+        name,
+        flags[name] ?? (process.env[variableOf(name)] || undefined) ?? config[name],
+      ]);
+      const settings = parseSettings(spec.schema, Object.fromEntries(given));
+      process.exitCode = (await spec.run({ settings, args: command.args, signal })) ?? 0;
+    });
+  };

@@ -1,0 +1,69 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { exitStatusOf, messageOf } from "../src/errors.ts";
+import { printable } from "../src/text.ts";
+import type { Installer } from "./command.ts";
+
+/** Each has a module of its name in commands/, which is loaded only when it is asked for. */
+const summaries = {
+  start: "run the whole harness: broker, fleet, two jobs and the live page",
+  doctor: "say why windows do not fire on a topic or file, and recommend settings",
+  replay: "run a job in virtual time over a file or a span of a topic",
+  run: "run scenarios: scripted faults with expectations",
+  inject: "inject a fault into a running fleet",
+  heal: "end faults on a running fleet",
+  status: "show each subtask's watermark, who holds time back, and why",
+  consume: "run one member of a job's consumer group",
+  produce: "send the fleet's telemetry, or a recorded file, to a topic",
+  reset: "delete a job's state, so that it can start afresh",
+  broker: "run a local single-node Apache Kafka",
+};
+
+const stop = new AbortController();
+for (const name of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+  let firstAt: number | undefined;
+  process.on(name, () => {
+    firstAt ??= Date.now();
+    // npm passes on a Ctrl-C that the terminal has delivered too, so only a later one means "stop now".
+    if (Date.now() - firstAt > 500) process.exit(130);
+    stop.abort();
+  });
+}
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") fail(error);
+  stop.abort();
+});
+
+function fail(error: unknown): void {
+  process.stderr.write(
+    `slackwater: ${printable(
+      messageOf(error)
+        .trim()
+        .replace(/\s*\n\s*/g, " "),
+    )}\n`,
+  );
+  process.exitCode = exitStatusOf(error);
+}
+
+const { version, description } = createRequire(import.meta.url)("../../package.json");
+const program = new Command("slackwater")
+  .description(description)
+  .version(version)
+  .addHelpText("after", "\nExample:\n  slackwater start")
+  .exitOverride()
+  .configureOutput({ outputError: (text) => fail(`${text.replace(/^error: /, "").trim()}; see --help`) });
+
+try {
+  const asked = process.argv[process.argv[2] === "help" ? 3 : 2];
+  for (const [name, summary] of Object.entries(summaries)) {
+    const command = program.command(name).description(summary);
+    if (name !== asked) continue;
+    const { default: install }: { default: Installer } = await import(`./commands/${name}.js`);
+    install(command, stop.signal);
+  }
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+  else if (!(stop.signal.aborted && error instanceof Error && error.name === "AbortError")) fail(error);
+}

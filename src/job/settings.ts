@@ -1,0 +1,135 @@
+import { z } from "zod";
+import type { EventTimeSettings, WindowSpec } from "../event-time/settings.ts";
+import { exactDuration } from "../text.ts";
+import { duration, durationMs, durationOrOff, parseSettings, positiveDuration, textSetting, toggle } from "./values.ts";
+
+export const timeUnits = ["s", "ms", "us", "ns"] as const;
+export type TimeUnit = (typeof timeUnits)[number];
+
+export const aggregateFunctions = ["sum", "min", "max", "avg"] as const;
+
+export interface AggregateSpec {
+  function: (typeof aggregateFunctions)[number];
+  field: string;
+}
+
+export interface JobSettings extends EventTimeSettings {
+  /** A field or dotted path, `@key` or `@none`. */
+  key: string;
+  /** A field or dotted path, or `@timestamp`. */
+  time: string;
+  /** `null` takes the unit from each value. */
+  timeUnit: TimeUnit | null;
+  /** `null` when the user named none: the UAV job's fields then apply, and need not exist. */
+  aggregates: AggregateSpec[] | null;
+  /** `null` is off. */
+  maxFutureMs: number | null;
+  /** The path of the user's decoder module. */
+  decoder: string | null;
+}
+
+const mostWindowsPerRecord = 10_000;
+
+function readWindow(text: string): WindowSpec | undefined {
+  const [, kind, first = "", second] = text.match(/^(\w+)\s*:\s*([^/]*?)(?:\s*\/\s*(.*))?$/) ?? [];
+  const sizeMs = durationMs(first);
+  if (!sizeMs) return undefined;
+  if (second === undefined) {
+    return kind === "tumbling" ? { kind, sizeMs } : kind === "session" ? { kind, gapMs: sizeMs } : undefined;
+  }
+  const slideMs = durationMs(second);
+  return kind === "sliding" && slideMs ? { kind, sizeMs, slideMs } : undefined;
+}
+
+export function windowText(window: WindowSpec): string {
+  if (window.kind === "session") return `session:${exactDuration(window.gapMs)}`;
+  const size = `${window.kind}:${exactDuration(window.sizeMs)}`;
+  return window.kind === "sliding" ? `${size}/${exactDuration(window.slideMs)}` : size;
+}
+
+function readAggregates(text: string): AggregateSpec[] | undefined {
+  const specs: AggregateSpec[] = [];
+  // A comma starts the next item only before a function, since a column's name may hold one.
+  for (const item of text.split(/,\s*(?=\w+\s*:|count\s*(?:,|$))/)) {
+    if (item.trim() === "count") continue;
+    const [, name, field] = item.match(/^(\w+)\s*:\s*(\S.*)$/) ?? [];
+    const known = aggregateFunctions.find((candidate) => candidate === name);
+    if (known === undefined || field === undefined) return undefined;
+    specs.push({ function: known, field: field.trim() });
+  }
+  return specs;
+}
+
+const defaultAggregateText = "avg:speedMps,max:altM,min:batteryPct";
+export const defaultAggregates = readAggregates(defaultAggregateText) as AggregateSpec[];
+
+const field = textSetting((text) => text || undefined, "the name of a field");
+
+/** The one schema behind flags, `SLACKWATER_*` variables, `--config` files, scenarios and the library. */
+export const jobSchema = z.object({
+  key: field
+    .prefault("uavId")
+    .meta({ placeholder: "field", description: "the key: a field or dotted path, @key or @none" }),
+  time: field
+    .prefault("ts")
+    .meta({ placeholder: "field", description: "the event time: a field or dotted path, or @timestamp" }),
+  timeUnit: z
+    .enum(timeUnits)
+    .optional()
+    .meta({ placeholder: "unit", description: "s, ms, us or ns (default: from the value)" }),
+  window: textSetting(readWindow, "tumbling:5s, sliding:10s/2s or session:3s")
+    .refine(
+      (window) => window.kind !== "sliding" || window.sizeMs / window.slideMs <= mostWindowsPerRecord,
+      `a record may lie in at most ${mostWindowsPerRecord} sliding windows; use a longer slide`,
+    )
+    .prefault("tumbling:5s")
+    .meta({ placeholder: "window", description: "tumbling:5s, sliding:10s/2s or session:3s" }),
+  aggregate: textSetting(readAggregates, "count, or a list such as sum:a,min:b,max:c,avg:d")
+    .optional()
+    .meta({
+      placeholder: "list",
+      description: `sum, min, max or avg of fields, or count alone (default: ${defaultAggregateText})`,
+    }),
+  outOfOrderness: duration
+    .prefault("1s")
+    .meta({ placeholder: "duration", description: "how far a watermark trails its partition's highest event time" }),
+  idleness: durationOrOff
+    .prefault("10s")
+    .meta({ placeholder: "duration", description: "silence after which a partition is idle, or off" }),
+  allowedLateness: duration
+    .prefault("0s")
+    .meta({ placeholder: "duration", description: "how long a fired window still takes records" }),
+  watermarkInterval: positiveDuration
+    .prefault("200ms")
+    .meta({ placeholder: "duration", description: "time between ticks" }),
+  maxFuture: durationOrOff
+    .prefault("5m")
+    .meta({ placeholder: "duration", description: "reject records this far ahead of their arrival, or off" }),
+  advanceWhenIdle: toggle
+    .prefault(false)
+    .meta({ description: "once every partition is idle, move time on with the clock" }),
+  decoder: z
+    .string()
+    .optional()
+    .meta({ placeholder: "module", description: "a module whose default export turns a value's bytes into an object" }),
+});
+
+export type JobOptions = z.input<typeof jobSchema>;
+
+/** The job's part of settings that were parsed with `jobSchema`, or with a schema that extends it. */
+export const jobSettingsOf = (parsed: z.output<typeof jobSchema>): JobSettings => ({
+  key: parsed.key,
+  time: parsed.time,
+  timeUnit: parsed.timeUnit ?? null,
+  window: parsed.window,
+  aggregates: parsed.aggregate ?? null,
+  outOfOrdernessMs: parsed.outOfOrderness,
+  idlenessMs: parsed.idleness,
+  allowedLatenessMs: parsed.allowedLateness,
+  watermarkIntervalMs: parsed.watermarkInterval,
+  maxFutureMs: parsed.maxFuture,
+  advanceWhenIdle: parsed.advanceWhenIdle,
+  decoder: parsed.decoder ?? null,
+});
+
+export const parseJobSettings = (options: JobOptions): JobSettings => jobSettingsOf(parseSettings(jobSchema, options));

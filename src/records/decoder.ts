@@ -1,0 +1,12 @@
+import type { RawRecord } from "./raw-record.ts";
+
+/** Takes a job's key, event time and value from a record, and holds them until the next call. */
+export interface Decoder<Value> {
+  /** Returns `null`, or the reason why the record is rejected. Never throws. */
+  decode(record: RawRecord): string | null;
+  /** Well-formed Unicode. */
+  readonly key: string;
+  /** Integer epoch ms. */
+  readonly eventTime: number;
+  readonly value: Value;
+}

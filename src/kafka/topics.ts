@@ -1,0 +1,164 @@
+import type { KafkaClient } from "./client.ts";
+import { adminTimeoutMs, askCreateTopics, clusterDefault } from "./create-topics.ts";
+import { KafkaError } from "./errors.ts";
+import { groupBy } from "./group-by.ts";
+import type { Link } from "./link.ts";
+import { answers, check, refusal } from "./refusal.ts";
+
+export interface TopicDescription {
+  /** Changes when a topic is deleted and created again. */
+  id: string;
+  partitions: number;
+}
+
+export interface TopicSpec {
+  name: string;
+  partitions: number;
+  config?: Record<string, string>;
+  /** Replicated so that an acknowledged write outlives the loss of a broker, as far as the cluster's size allows. */
+  durable?: boolean;
+}
+
+/** One fresh request, on a connection where nothing slow is sent. Missing topics are absent. */
+export async function describeTopics(client: KafkaClient, names: string[]): Promise<Map<string, TopicDescription>> {
+  const { topics } = await client.retry(() => client.metadata(names));
+  return new Map([...topics].map(([name, { id, leaders }]) => [name, { id, partitions: leaders.length }]));
+}
+
+export async function requireTopic(client: KafkaClient, name: string): Promise<TopicDescription> {
+  const topic = (await describeTopics(client, [name])).get(name);
+  if (topic === undefined) throw client.missing(name);
+  return topic;
+}
+
+async function controller(client: KafkaClient): Promise<Link> {
+  const { controller } = await client.metadata([]);
+  return controller === undefined ? client.anyBroker() : client.lane("admin").to(controller);
+}
+
+async function create(link: Link, topics: Parameters<typeof askCreateTopics>[1], dryRun: boolean) {
+  const results = await askCreateTopics(link, topics, { dryRun });
+  for (const result of results) {
+    if (result.errorCode === answers.topicExists) continue;
+    check(result, { to: "create", needs: "Create", on: "topic", name: result.name });
+  }
+  return results;
+}
+
+/** Creates the topics that are missing, leaves the others as they are, and waits until every partition is served. */
+export async function ensureTopics(client: KafkaClient, specs: TopicSpec[]): Promise<void> {
+  const names = specs.map(({ name }) => name);
+  await client.retry(async () => {
+    const { topics, brokers } = await client.metadata(names);
+    const missing = specs
+      .filter(({ name }) => !topics.has(name))
+      .map((spec) => ({ ...spec, replicas: clusterDefault, config: { ...spec.config } }));
+    if (missing.length === 0) return;
+    const link = await controller(client);
+    const durable = missing.filter((topic) => topic.durable);
+    const byDefault = durable.length === 0 ? [] : await create(link, durable, true);
+    const replicas = Math.max(1, Math.min(3, brokers.length), ...byDefault.map((topic) => topic.replicas));
+    for (const topic of durable) {
+      topic.replicas = replicas;
+      topic.config["min.insync.replicas"] ??= String(Math.ceil(replicas / 2));
+      topic.config["unclean.leader.election.enable"] ??= "false";
+    }
+    await create(link, missing, false);
+  });
+  await untilServed(client, names);
+}
+
+/** The controller confirms a change before the brokers have acted on it. */
+const untilServed = (client: KafkaClient, names: string[], leastPartitions = 1): Promise<void> =>
+  client.retry(async () => {
+    const { topics } = await client.metadata(names);
+    for (const name of names) {
+      const count = topics.get(name)?.leaders.length ?? 0;
+      if (count < leastPartitions) {
+        throw refusal(answers.leaderNotAvailable, { to: "reach the new partitions of", needs: "Describe", on: "topic", name });
+      }
+      await askOffsets(client, name, [...Array(count).keys()], "earliest");
+    }
+  });
+
+/** Grows a topic to `total` partitions, unless it has as many already. */
+export async function addPartitions(client: KafkaClient, topic: string, total: number): Promise<void> {
+  await client.retry(async () => {
+    const request = { topicPartitions: [{ topic, count: total }], timeout: adminTimeoutMs };
+    const { topicErrors } = await (await controller(client)).ask("CreatePartitions", request, adminTimeoutMs);
+    for (const status of topicErrors) {
+      if (status.errorCode === answers.unknownTopic) throw client.missing(topic);
+      if (status.errorCode === answers.invalidPartitions) continue;
+      check(status, { to: "add partitions to", needs: "Alter", on: "topic", name: topic });
+    }
+  });
+  await untilServed(client, [topic], total);
+}
+
+/** Deletes those of the topics that exist, and waits until they are gone. */
+export async function deleteTopics(client: KafkaClient, names: string[]): Promise<void> {
+  const doomed = await describeTopics(client, names);
+  if (doomed.size === 0) return;
+  await client.retry(async () => {
+    const request = { topics: [...doomed.keys()], timeout: adminTimeoutMs };
+    const { topicErrors } = await (await controller(client)).ask("DeleteTopics", request, adminTimeoutMs);
+    for (const status of topicErrors) {
+      if (status.errorCode === answers.unknownTopic) continue;
+      check(status, { to: "delete", needs: "Delete", on: "topic", name: status.topic });
+    }
+  });
+  await client.retry(async () => {
+    for (const [name, { id }] of (await client.metadata(names)).topics) {
+      if (id !== doomed.get(name)?.id) continue;
+      throw new KafkaError("failure", `topic "${name}" is still being deleted`, { transient: true, retryForMs: 10_000 });
+    }
+  });
+}
+
+/** Every setting of a topic, the inherited ones too. */
+export const topicConfig = (client: KafkaClient, name: string): Promise<Record<string, string>> =>
+  client.retry(async () => {
+    const topicResource = 2;
+    const { resources } = await (await controller(client)).ask("DescribeConfigs", { resources: [{ type: topicResource, name }] });
+    for (const status of resources) {
+      if (status.errorCode === answers.unknownTopic) throw client.missing(name);
+      check(status, { to: "read the settings of", needs: "DescribeConfigs", on: "topic", name });
+    }
+    const entries = resources.flatMap(({ configEntries }) => configEntries);
+    return Object.fromEntries(entries.map(({ configName, configValue }) => [configName, configValue]));
+  });
+
+/** "stable" is the end for a `read_committed` reader. A number is a time in epoch ms. */
+type Place = "earliest" | "high-watermark" | "stable" | number;
+
+async function askOffsets(client: KafkaClient, topic: string, partitions: number[], at: Place) {
+  const timestamp = typeof at === "number" ? Math.max(0, Math.ceil(at)) : at === "earliest" ? -2 : -1;
+  const isolationLevel = at === "high-watermark" ? 0 : 1;
+  const offsets = new Map(partitions.map((partition) => [partition, -1]));
+  const byLeader = groupBy(offsets.keys(), (partition) => client.leader(topic, partition).address);
+  await Promise.all(
+    [...byLeader].map(async ([address, led]) => {
+      const link = await client.lane("offsets").to(address);
+      const topics = [{ topic, partitions: led.map((partition) => ({ partition, timestamp })) }];
+      const { responses } = await link.ask("ListOffsets", { isolationLevel, topics });
+      for (const found of responses.flatMap((response) => response.partitions)) {
+        check(found, { to: "list the offsets of", needs: "Describe", on: "topic", name: topic });
+        offsets.set(found.partition, Number(found.offset));
+      }
+    }),
+  );
+  return offsets;
+}
+
+/** For a time, the offset of the first record at or after it, or the stable end if there is none. */
+export const listOffsets = (client: KafkaClient, topic: string, partitions: number[], at: Place): Promise<Map<number, number>> =>
+  client.retry(async (again) => {
+    await client.locate([topic], again);
+    if (typeof at !== "number") return askOffsets(client, topic, partitions, at);
+    // The ends come first, so that a record written between the two requests is not skipped.
+    const offsets = await askOffsets(client, topic, partitions, "stable");
+    for (const [partition, offset] of await askOffsets(client, topic, partitions, at)) {
+      if (offset >= 0) offsets.set(partition, offset);
+    }
+    return offsets;
+  });

@@ -1,0 +1,52 @@
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { messageOf, SlackwaterError } from "../errors.ts";
+import { type DecoderPlan, FieldDecoder } from "../records/field-decoder.ts";
+import type { DecodeValue } from "../records/object-fields.ts";
+import { aggregatedFields, createAggregate, type Values } from "./aggregates.ts";
+import type { Job } from "./job.ts";
+import { type AggregateSpec, defaultAggregates, type JobSettings, windowText } from "./settings.ts";
+
+/** A job that is described by its settings alone. */
+export interface FieldJob extends Job<number[], number[], Values> {
+  createDecoder(options?: Pick<DecoderPlan, "extras" | "file">): FieldDecoder;
+}
+
+async function loadDecoder(path: string): Promise<DecodeValue> {
+  let module: { default?: { default?: unknown } };
+  try {
+    module = await import(pathToFileURL(resolve(path)).href);
+  } catch (cause) {
+    const problem = messageOf(cause).replace(/ imported from .*create-job\.[jt]s$/, "");
+    throw new SlackwaterError("usage", `--decoder ${path} cannot be loaded: ${problem}`, { cause });
+  }
+  // A module compiled to CommonJS has its default export one level down.
+  const decode = module.default?.default ?? module.default;
+  if (typeof decode === "function") return decode as DecodeValue;
+  throw new SlackwaterError(
+    "usage",
+    `--decoder ${path}: its default export must be a function from bytes to an object`,
+  );
+}
+
+const specText = (spec: AggregateSpec): string => `${spec.function}:${spec.field}`;
+
+export async function createJob(settings: JobSettings): Promise<FieldJob> {
+  const { key, time, timeUnit, window, decoder } = settings;
+  const opaque = (key === "@key" || key === "@none") && time === "@timestamp" && decoder === null;
+  const specs = settings.aggregates ?? (opaque ? [] : defaultAggregates);
+  const decodeValue = decoder === null ? null : await loadDecoder(decoder);
+  const plan = { key, time, timeUnit, values: aggregatedFields(specs), decodeValue };
+  return {
+    settings,
+    createDecoder: (options) => new FieldDecoder({ ...plan, ...options }),
+    aggregate: createAggregate(specs),
+    identity: {
+      key,
+      time,
+      "time-unit": timeUnit ?? "from the value",
+      window: windowText(window),
+      aggregate: [...new Set(specs.map(specText))].join(",") || "count",
+    },
+  };
+}

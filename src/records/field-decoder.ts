@@ -1,0 +1,103 @@
+import type { TimeUnit } from "../job/settings.ts";
+import type { Decoder } from "./decoder.ts";
+import { epochMs, shown } from "./event-time.ts";
+import type { Fields } from "./fields.ts";
+import { JsonFields } from "./json-fields.ts";
+import { longestKey, mostRecordBytes, tooLarge } from "./limits.ts";
+import { type DecodeValue, ObjectFields } from "./object-fields.ts";
+import type { RawRecord } from "./raw-record.ts";
+import { RecordKeys } from "./record-key.ts";
+
+export interface DecoderPlan {
+  key: string;
+  time: string;
+  timeUnit: TimeUnit | null;
+  /** The fields whose numbers make the value. */
+  values: readonly string[];
+  /** `null` reads JSON. */
+  decodeValue: DecodeValue | null;
+  /** Further fields, which the caller reads from `fields`. */
+  extras?: readonly string[];
+  /** A file's rows have no key or timestamp of their own, so there `@key` and `@timestamp` are ordinary names. */
+  file?: boolean;
+}
+
+const notAField = -1;
+
+/** The decoder of a job whose key, time and values are named in its settings. */
+export class FieldDecoder implements Decoder<number[]> {
+  key = "";
+  eventTime = Number.NaN;
+  readonly value: number[];
+  /** The unit that the last event time was written in; `null` for a date. */
+  timeUnit: TimeUnit | null = null;
+  /** The fields that are read: values first. With none, no record's value is looked at. */
+  readonly paths: readonly string[];
+  readonly fields: Fields;
+  /** Whether `fields` holds the last record. It may, though the record was rejected. */
+  loaded = false;
+  readonly #plan: DecoderPlan;
+  readonly #keyField: number;
+  readonly #timeField: number;
+  readonly #recordKeys: RecordKeys | null;
+
+  constructor(plan: DecoderPlan) {
+    const { key, time, values, extras = [], file = false, decodeValue } = plan;
+    const paths = [...values];
+    const place = (path: string): number => (paths.includes(path) ? paths.indexOf(path) : paths.push(path) - 1);
+    this.#plan = plan;
+    this.#recordKeys = key === "@key" && !file ? new RecordKeys() : null;
+    this.#keyField = key === "@none" || this.#recordKeys !== null ? notAField : place(key);
+    this.#timeField = time === "@timestamp" && !file ? notAField : place(time);
+    extras.forEach(place);
+    this.paths = paths;
+    this.value = values.map(() => Number.NaN);
+    this.fields = decodeValue === null ? new JsonFields(paths) : new ObjectFields(paths, decodeValue);
+  }
+
+  decode(record: RawRecord): string | null {
+    const { fields, value } = this;
+    this.loaded = false;
+    if (record.valueStart < 0) return "a tombstone: the record has no value";
+    if (this.paths.length > 0) {
+      const problem = record.valueEnd - record.valueStart > mostRecordBytes ? tooLarge : fields.load(record);
+      if (problem !== null) return problem;
+      this.loaded = true;
+    }
+
+    if (this.#keyField !== notAField || this.#recordKeys !== null) {
+      const key = this.#recordKeys === null ? fields.key(this.#keyField) : this.#recordKeys.of(record);
+      if (key === null) return this.#whyNoKey();
+      if (key.length > longestKey) return `the key is longer than the limit of ${longestKey} characters`;
+      this.key = key;
+    }
+
+    if (this.#timeField === notAField) {
+      this.eventTime = epochMs(record.timestamp, "ms");
+      this.timeUnit = "ms";
+      if (record.timestamp < 0) return "the record has no timestamp";
+      if (Number.isNaN(this.eventTime)) return `the record's timestamp ${record.timestamp} is past the year 9999`;
+    } else {
+      const problem = fields.time(this.#timeField, this.#plan.timeUnit);
+      if (problem !== null) return this.explain("time", this.#timeField, problem);
+      this.eventTime = fields.timeMs;
+      this.timeUnit = fields.timeUnit;
+    }
+
+    for (let field = 0; field < value.length; field++) fields.number(field, value, field);
+    return null;
+  }
+
+  /** The reason to reject a record for one of its fields. */
+  explain(role: string, field: number, problem: string): string {
+    const value = this.fields.value(field);
+    const name = `the ${role} field "${this.paths[field]}"`;
+    if (value === undefined) return `${name} is missing`;
+    return value === null || value === "" ? `${name} is empty` : `${name}: ${problem}`;
+  }
+
+  #whyNoKey(): string {
+    if (this.#keyField === notAField) return "the record has no key; name a field with --key, or use --key @none";
+    return this.explain("key", this.#keyField, `${shown(this.fields.value(this.#keyField))} cannot be a key`);
+  }
+}

@@ -1,0 +1,54 @@
+import type { Origin } from "../job/output.ts";
+import type { TimeUnit } from "../job/settings.ts";
+import type { RawRecord } from "../records/raw-record.ts";
+
+/** One record of a source, decoded or rejected. The instance and its `value` are reused: copy what you keep. */
+export interface SourceRecord {
+  /** `null`, or why the record is rejected. `key`, `eventTime` and `value` then mean nothing, unless `future` is set. */
+  readonly rejection: string | null;
+  /** Only the future guard rejected it. Flink would have taken it, at this `arrival`. */
+  readonly future: boolean;
+  /** -1 for a rejected row of a file whose partition cannot be told. */
+  readonly partition: number;
+  /** Epoch ms. It never goes back, `future` records aside. -Infinity for rejected rows before the first known arrival. */
+  readonly arrival: number;
+  readonly key: string;
+  readonly eventTime: number;
+  /** The unit that the event time was written in; `null` for a date in text. */
+  readonly timeUnit: TimeUnit | null;
+  readonly value: number[];
+  origin(): Origin;
+  /** The Kafka record, or the row as it stands in the file. */
+  original(): RawRecord;
+  /** The Kafka record, or the row as JSON: whole only if the source was opened with `wholeRows`. */
+  payload(): RawRecord;
+}
+
+/** Where arrival times come from: `--arrival`, the highest event time so far, or the Kafka records' timestamps. */
+export type Arrivals = "field" | "event-time" | "record-timestamp";
+
+/** A file, or a span of a topic, as a job sees it. `replay`, `doctor` and `produce` all read through this. */
+export interface Source {
+  /** The file's path, "standard input", or the topic. */
+  readonly name: string;
+  /** Partitions are numbered from 0. */
+  readonly partitions: number;
+  readonly arrivals: Arrivals;
+  /** `--until`. Records that arrive after it are not read. */
+  readonly until: number | null;
+  /**
+   * One pass: hands each record to `visit` in order of arrival, and after each chunk yields the share read, 0 to 1, or
+   * `null` when the size is unknown. Every pass gives the same records. Throws if a field that the user named is in no
+   * record, or if no record can be decoded.
+   */
+  read(visit: (record: SourceRecord) => void): AsyncGenerator<number | null, void>;
+  close(): Promise<void>;
+}
+
+export interface SourceOptions {
+  signal?: AbortSignal;
+  /** There will be more than one pass, so a pipe is first copied to a temporary file. */
+  reread?: boolean;
+  /** `payload()` holds every column of a CSV row, not only those that the job reads. */
+  wholeRows?: boolean;
+}

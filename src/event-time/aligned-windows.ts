@@ -68,7 +68,7 @@ export class AlignedWindows<Value, Accumulator, Result> extends WindowOperator<V
   protected refire(pane: Pane<Accumulator>, added: number, now: number): void {
     const { sizeMs, slideMs } = this.#geometry;
     const lastEnd = Math.min(this.#geometry.lastWindowEnd(pane.start), this.dueThrough);
-    const firstEnd = this.#geometry.nextWindowEnd(Math.max(pane.start, this.dueThrough - this.allowedLatenessMs));
+    const firstEnd = this.#geometry.nextWindowEnd(Math.max(pane.start, this.closedThrough));
     const firings = [];
     for (let end = firstEnd; end <= lastEnd; end += slideMs) {
       const start = end - sizeMs;
@@ -88,8 +88,8 @@ export class AlignedWindows<Value, Accumulator, Result> extends WindowOperator<V
     pane.firings = firings.length > 0 ? firings : null;
   }
 
-  protected fireThrough(through: number, now: number | null): void {
-    this.dueThrough = through;
+  protected fireAndClose(now: number | null): void {
+    const through = this.dueThrough;
     for (let end = this.#waiting.peekValue(); end !== undefined && end <= through; end = this.#waiting.peekValue()) {
       // Exactly the slices of this window wait for its end.
       const slices: Slice<Accumulator>[] = [];

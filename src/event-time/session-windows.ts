@@ -92,8 +92,8 @@ export class SessionWindows<Value, Accumulator, Result> extends WindowOperator<V
     this.#fire(pane, now);
   }
 
-  protected fireThrough(through: number, now: number | null): void {
-    this.dueThrough = through;
+  protected fireAndClose(now: number | null): void {
+    const through = this.dueThrough;
     for (let end = this.#waiting.peekValue(); end !== undefined && end <= through; end = this.#waiting.peekValue()) {
       const pane = this.#waiting.pop() as Pane<Accumulator>;
       if (!this.holds(pane)) continue;
@@ -124,7 +124,7 @@ export class SessionWindows<Value, Accumulator, Result> extends WindowOperator<V
 
   #close(key: string): void {
     const sessions = this.#sessions.get(key) ?? [];
-    const closed = firstReaching(sessions, this.dueThrough - this.allowedLatenessMs + 1);
+    const closed = firstReaching(sessions, this.closedThrough + 1);
     this.paneCount -= closed;
     if (closed === sessions.length) this.#sessions.delete(key);
     else sessions.splice(0, closed);

@@ -48,10 +48,12 @@ export interface WindowListener<Accumulator, Result> {
  */
 export abstract class WindowOperator<Value, Accumulator, Result> {
   protected readonly aggregate: Aggregate<Value, Accumulator, Result>;
-  protected readonly allowedLatenessMs: number;
+  readonly #allowedLatenessMs: number;
   readonly #listener: WindowListener<Accumulator, Result>;
   /** Windows that end at or before this are due. */
   protected dueThrough = Number.NEGATIVE_INFINITY;
+  /** Windows that end at or before this are closed. */
+  protected closedThrough = Number.NEGATIVE_INFINITY;
   protected paneCount = 0;
 
   constructor(
@@ -60,7 +62,7 @@ export abstract class WindowOperator<Value, Accumulator, Result> {
     listener: WindowListener<Accumulator, Result>,
   ) {
     this.aggregate = aggregate;
-    this.allowedLatenessMs = allowedLatenessMs;
+    this.#allowedLatenessMs = allowedLatenessMs;
     this.#listener = listener;
   }
 
@@ -77,12 +79,23 @@ export abstract class WindowOperator<Value, Accumulator, Result> {
   /** Whether the pane is still part of the state. */
   abstract holds(pane: Pane<Accumulator>): boolean;
 
-  /** Puts a stored pane back, over any older version of it. The watermark must be restored first, with `advance`. */
+  /** Puts a stored pane back, over any older version of it. `resume` comes first. */
   abstract restore(pane: Pane<Accumulator>): void;
 
   /** Emits the windows that have not fired, with `firedAt: null`. The operator is spent afterwards. */
   finish(): void {
-    this.fireThrough(Number.POSITIVE_INFINITY, null);
+    this.advance(Number.POSITIVE_INFINITY, null);
+  }
+
+  /** Windows that end at or before this are closed; `null` before the first watermark. */
+  get closedAt(): number | null {
+    return Number.isFinite(this.closedThrough) ? this.closedThrough : null;
+  }
+
+  /** Carries on from a stored time. What was closed stays closed, even if the allowed lateness has been raised. */
+  resume(watermark: number, closedAt: number): void {
+    this.dueThrough = watermark + 1;
+    this.closedThrough = closedAt;
   }
 
   /** Returns false, and changes nothing, if the record is late. */
@@ -98,13 +111,15 @@ export abstract class WindowOperator<Value, Accumulator, Result> {
   merge(key: string, first: number, last: number, count: number, accumulator: Accumulator, now: number): boolean {
     const pane = this.paneFor(key, first, last);
     if (pane === null) return !this.isClosed(first + 1);
-    pane.accumulator = pane.count === 0 ? accumulator : this.aggregate.merge(pane.accumulator, accumulator);
+    pane.accumulator = this.aggregate.merge(pane.accumulator, accumulator);
     this.#grew(pane, count, now);
     return true;
   }
 
-  advance(watermark: number, now: number): void {
-    this.fireThrough(watermark + 1, now);
+  advance(watermark: number, now: number | null): void {
+    this.dueThrough = watermark + 1;
+    this.closedThrough = Math.max(this.closedThrough, this.dueThrough - this.#allowedLatenessMs);
+    this.fireAndClose(now);
   }
 
   /** The pane that takes these event times, created or merged as needed; `null` if no open window holds them. */
@@ -113,11 +128,11 @@ export abstract class WindowOperator<Value, Accumulator, Result> {
   /** Fires the pane's windows that are due and not closed. */
   protected abstract refire(pane: Pane<Accumulator>, added: number, now: number): void;
 
-  /** Moves `dueThrough`, then fires and closes what that reaches. */
-  protected abstract fireThrough(end: number, now: number | null): void;
+  /** Acts on a move of `dueThrough` and `closedThrough`. */
+  protected abstract fireAndClose(now: number | null): void;
 
   protected isClosed(end: number): boolean {
-    return end + this.allowedLatenessMs <= this.dueThrough;
+    return end <= this.closedThrough;
   }
 
   protected newPane(key: string, start: number, end: number): Pane<Accumulator> {

@@ -1,0 +1,46 @@
+import { Pipeline, type TraceEvent } from "../event-time/pipeline.ts";
+import type { Decoder } from "../records/decoder.ts";
+import { guardFuture } from "../records/future-guard.ts";
+import type { RawRecord } from "../records/raw-record.ts";
+import type { Job } from "./job.ts";
+import { lateRecord, rejectedRecord } from "./original.ts";
+import type { Output } from "./output.ts";
+
+/** A whole job, from bytes to outputs, with no broker: it is handed each record and the time at which it arrives. */
+export class LocalJob<Value = unknown, Accumulator = unknown, Result = unknown> {
+  readonly pipeline: Pipeline<Value, Accumulator, Result>;
+  /** Holds the last record that was not rejected. */
+  readonly decoder: Decoder<Value>;
+  readonly #maxFutureMs: number | null;
+  readonly #emit: (output: Output<Result>) => void;
+
+  constructor(
+    job: Job<Value, Accumulator, Result>,
+    partitions: number,
+    emit: (output: Output<Result>) => void,
+    traced?: (event: TraceEvent) => void,
+  ) {
+    this.pipeline = new Pipeline(job.settings, partitions, job.aggregate, { fired: emit, traced });
+    this.decoder = job.createDecoder();
+    this.#maxFutureMs = job.settings.maxFutureMs;
+    this.#emit = emit;
+  }
+
+  /** Returns false if the record is rejected. */
+  push(record: RawRecord, arrival: number): boolean {
+    const { decoder, pipeline } = this;
+    const { partition, offset } = record;
+    const reason = decoder.decode(record) ?? guardFuture(decoder.eventTime, arrival, this.#maxFutureMs);
+    if (reason !== null) {
+      this.#emit(rejectedRecord({ partition, offset }, record, reason));
+      return false;
+    }
+    const { key, eventTime } = decoder;
+    if (!pipeline.push(partition, key, eventTime, decoder.value, arrival)) {
+      this.#emit(
+        lateRecord({ partition, offset }, record, { key, eventTime, watermark: pipeline.combined.value as number }),
+      );
+    }
+    return true;
+  }
+}

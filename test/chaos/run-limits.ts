@@ -1,0 +1,86 @@
+// `npm run chaos:limits`: a million keys under a memory cap, and takeover times. docs/chaos.md describes it.
+import { parseArgs } from "node:util";
+import { eventually } from "../support/eventually.ts";
+import { readInput } from "./checker/input.ts";
+import { paused, stall, unevenBacklog } from "./limits.ts";
+import { Cluster } from "./rig/cluster.ts";
+import { Load } from "./rig/load.ts";
+import { log } from "./rig/log.ts";
+import { Scene } from "./rig/scene.ts";
+
+const { positionals } = parseArgs({ allowPositionals: true });
+const size = { keys: 1_000_000, slices: 6 };
+const limit = 1_500_000;
+const heapCapMb = 640;
+const sessionTimeoutMs = 10_000;
+const allowanceMs = 3000;
+
+const cluster = await Cluster.start();
+const problems = [];
+
+function note(name, violations) {
+  if (Object.keys(violations).length > 0) problems.push(`${name}: ${JSON.stringify(violations)}`);
+}
+
+async function millionKeys(name, pileUp) {
+  const flags = { idleness: "off", "max-open-windows": limit, "session-timeout": `${sessionTimeoutMs}ms` };
+  const scene = await Scene.create(cluster, name, { flags, nodeOptions: [`--max-old-space-size=${heapCapMb}`] });
+  const resume = await pileUp(scene, size);
+  const member = scene.job.start();
+  const { openWindows, sentence, subtasks } = await paused(scene);
+  log(
+    `${name}: partition 0 is ${subtasks[0].state} with ${subtasks[0].lag} records unread, at ${openWindows} open windows. ${sentence}`,
+  );
+  await resume?.();
+  await scene.firedThrough(size.slices * 5 - 5, { timeoutMs: 600_000 });
+  const { peakMb } = await member.memory();
+  const { violations, input, outputs } = await scene.finish({ timeoutMs: 600_000 });
+  log(`${name}: ${input.records} records, ${outputs.firings.length} windows, peak resident memory ${peakMb} MB`);
+  note(name, violations);
+  await scene.close();
+}
+
+/** From the signal to one of two members until the other runs every task. */
+async function takeover() {
+  const partitions = 4;
+  const scene = await Scene.create(cluster, "takeover", {
+    partitions,
+    flags: { "session-timeout": `${sessionTimeoutMs}ms` },
+  });
+  const { job, topic } = scene;
+  const load = new Load({ cluster, topic, partitions, seed: "takeover", rate: 10_000 });
+  for (const [signal, mostMs] of [
+    ["SIGTERM", allowanceMs],
+    ["SIGKILL", sessionTimeoutMs + allowanceMs],
+  ]) {
+    const times = [];
+    for (let round = 0; round < 5; round++) {
+      await job.scale(2);
+      await job.settled();
+      const [leaving, staying] = round % 2 === 0 ? job.members : job.members.toReversed();
+      const signalledAt = Date.now();
+      await leaving.end(signal);
+      const tookOver = () =>
+        staying.events("running").find(({ time, members }) => time > signalledAt && members === 1) ?? null;
+      times.push((await eventually(tookOver)).time - signalledAt);
+    }
+    log(
+      `takeover after ${signal}: ${times.toSorted((one, other) => one - other).join(", ")} ms; the target is under ${mostMs} ms`,
+    );
+    if (Math.max(...times) >= mostMs) problems.push(`takeover after ${signal} was too slow`);
+  }
+  const dueThrough = await load.finish();
+  await job.firedThrough(dueThrough);
+  note("takeover", (await job.check(await readInput(cluster.brokers, topic), dueThrough)).violations);
+  await scene.close();
+}
+
+const parts = {
+  stall: () => millionKeys("stall", stall),
+  "catch-up": () => millionKeys("catch-up", unevenBacklog),
+  takeover,
+};
+for (const name of positionals.length > 0 ? positionals : Object.keys(parts)) await parts[name]();
+await cluster.stop();
+log(problems.length === 0 ? "no violation" : problems.join("\n"));
+process.exitCode = problems.length === 0 ? 0 : 1;

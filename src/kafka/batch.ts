@@ -71,7 +71,8 @@ export class RecordBuffer {
     if (!Number.isSafeInteger(time)) throw new RangeError(`${timestamp} is no timestamp for a Kafka record`);
     const keyLength = lengthOf(key);
     const valueLength = lengthOf(value);
-    const fieldBytes = varintSize(keyLength) + Math.max(0, keyLength) + varintSize(valueLength) + Math.max(0, valueLength);
+    const fieldBytes =
+      varintSize(keyLength) + Math.max(0, keyLength) + varintSize(valueLength) + Math.max(0, valueLength);
     // The length, the attributes, two deltas and the count of headers take at most 20 bytes.
     const batch = this.#batchWithRoom(topic, partition, fieldBytes + 20, time);
     const { bytes } = batch;
@@ -104,7 +105,11 @@ export class RecordBuffer {
   /** What has been appended so far. Later appends do not change it. */
   snapshot(): PartitionBatches[] {
     return [...this.#topics].flatMap(([topic, partitions]) =>
-      partitions.flatMap((batches, partition) => ({ topic, partition, batches: batches.map((batch) => ({ ...batch })) })),
+      partitions.flatMap((batches, partition) => ({
+        topic,
+        partition,
+        batches: batches.map((batch) => ({ ...batch })),
+      })),
     );
   }
 
@@ -119,7 +124,9 @@ export class RecordBuffer {
       return last;
     }
     const batch: Batch = {
-      bytes: Buffer.allocUnsafe(Math.max(room, last === undefined ? firstBatchBytes : Math.min(last.bytes.length, fullBatchBytes))),
+      bytes: Buffer.allocUnsafe(
+        Math.max(room, last === undefined ? firstBatchBytes : Math.min(last.bytes.length, fullBatchBytes)),
+      ),
       start: 0,
       end: 0,
       count: 0,

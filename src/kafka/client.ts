@@ -115,7 +115,12 @@ export class KafkaClient {
     const leader = topic?.leaders[partition];
     if (!topic || leader === undefined) throw this.missing(name, topic ? partition : undefined);
     if (leader.address !== undefined) return { address: leader.address, epoch: leader.epoch, topicId: topic.id };
-    throw refusal(answers.leaderNotAvailable, { to: `reach partition ${partition} of`, needs: "Describe", on: "topic", name });
+    throw refusal(answers.leaderNotAvailable, {
+      to: `reach partition ${partition} of`,
+      needs: "Describe",
+      on: "topic",
+      name,
+    });
   }
 
   /** The error for a topic or partition that is not there. News of a new one takes a moment to reach every broker. */

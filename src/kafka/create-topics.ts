@@ -23,7 +23,9 @@ export async function askCreateTopics(link: Link, topics: NewTopic[], { dryRun }
   writeStructs(encoder, topics, ({ name, partitions, replicas, config }) => {
     encoder.writeUVarIntString(name).writeInt32(partitions).writeInt16(replicas);
     writeStructs(encoder, [], () => {}); // no placement by hand
-    writeStructs(encoder, Object.entries(config), ([key, value]) => encoder.writeUVarIntString(key).writeUVarIntString(value));
+    writeStructs(encoder, Object.entries(config), ([key, value]) =>
+      encoder.writeUVarIntString(key).writeUVarIntString(value),
+    );
   });
   encoder.writeInt32(adminTimeoutMs).writeBoolean(dryRun).writeUVarInt(noTags);
 

@@ -26,7 +26,8 @@ export class KafkaError extends SlackwaterError {
 /** True for what a fresh client might cure: the network, a leader or coordinator that moved, fencing, eviction. */
 export const isTransient = (error: unknown): boolean => error instanceof KafkaError && error.transient;
 
-export const answerOf = (error: unknown): number | undefined => (error instanceof KafkaError ? error.answer : undefined);
+export const answerOf = (error: unknown): number | undefined =>
+  error instanceof KafkaError ? error.answer : undefined;
 
 export const unreachable = (message: string, cause?: unknown): KafkaError =>
   new KafkaError("unreachable", message, { transient: true, retryForMs: 4000, cause });

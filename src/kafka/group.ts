@@ -204,7 +204,8 @@ export class GroupMember {
   }
 }
 
-const coordinatorFor = (client: KafkaClient, attempt: Attempt) => new Coordinator(client, client.lane("groups"), attempt);
+const coordinatorFor = (client: KafkaClient, attempt: Attempt) =>
+  new Coordinator(client, client.lane("groups"), attempt);
 const describing = (name: string): Attempt => ({ to: "describe", needs: "Describe", on: "group", name });
 
 export interface GroupDescription {
@@ -224,12 +225,16 @@ export const describeGroup = (client: KafkaClient, groupId: string): Promise<Gro
 
 /** A group's committed offsets. Partitions without one are absent. */
 export async function groupOffsets(client: KafkaClient, groupId: string, topic: string): Promise<Map<number, number>> {
-  const partitions = Array.from({ length: (await requireTopic(client, topic)).partitions }, (_, partition) => ({ partition }));
+  const partitions = Array.from({ length: (await requireTopic(client, topic)).partitions }, (_, partition) => ({
+    partition,
+  }));
   return coordinatorFor(client, describing(groupId)).retry(async (link) => {
     const fetched = await link.ask("OffsetFetch", { groupId, topics: [{ topic, partitions }] });
     const found = fetched.responses.flatMap((response) => response.partitions);
     for (const status of [fetched, ...found]) check(status, describing(groupId));
-    return new Map(found.filter(({ offset }) => Number(offset) >= 0).map(({ partition, offset }) => [partition, Number(offset)]));
+    return new Map(
+      found.filter(({ offset }) => Number(offset) >= 0).map(({ partition, offset }) => [partition, Number(offset)]),
+    );
   });
 }
 

@@ -68,6 +68,10 @@ export interface Apis {
     { topicErrors: Explained[] },
   ];
   DeleteTopics: [{ topics: string[]; timeout: number }, { topicErrors: (Status & { topic: string })[] }];
+  DeleteRecords: [
+    { topics: Topics<{ partition: number; offset: number }>; timeout: number },
+    { topics: Topics<PartitionStatus> },
+  ];
   DescribeConfigs: [
     { resources: { type: number; name: string }[] },
     { resources: (Explained & { configEntries: { configName: string; configValue: string }[] })[] },

@@ -1,11 +1,4 @@
-import {
-  flexibleDecoder,
-  flexibleEncoder,
-  noTags,
-  readCount,
-  readStructs,
-  writeStructs,
-} from "./flexible.ts";
+import { flexibleDecoder, flexibleEncoder, noTags, readCount, readStructs, writeStructs } from "./flexible.ts";
 import type { Link } from "./link.ts";
 import { answers, check } from "./refusal.ts";
 

@@ -57,10 +57,15 @@ export class ProduceSession {
     for (let round = 0; queues.some((queue) => round < queue.batches.length); round++) {
       await client.retry(async (again) => {
         const due = queues.filter((queue) => queue.written === round && round < queue.batches.length);
-        await client.locate(due.map(({ topic }) => topic), again);
+        await client.locate(
+          due.map(({ topic }) => topic),
+          again,
+        );
         const byLeader = groupBy(due, ({ topic, partition }) => client.leader(topic, partition).address);
         // Every broker's outcome is awaited, so that a retry never runs beside a request of the try before.
-        const outcomes = await Promise.allSettled([...byLeader].map(([address, led]) => this.#writeTo(address, led, baseOffsets)));
+        const outcomes = await Promise.allSettled(
+          [...byLeader].map(([address, led]) => this.#writeTo(address, led, baseOffsets)),
+        );
         for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
       }, this.#options.patienceMs);
     }
@@ -70,7 +75,8 @@ export class ProduceSession {
   async #writeTo(address: string, queues: Queue[], baseOffsets: Map<string, number>): Promise<void> {
     for (let next = 0; next < queues.length; ) {
       const first = next;
-      for (let bytes = 0; next < queues.length && bytes < fullRequestBytes; next++) bytes += headOf(queues[next] as Queue).end;
+      for (let bytes = 0; next < queues.length && bytes < fullRequestBytes; next++)
+        bytes += headOf(queues[next] as Queue).end;
       await this.#request(await this.#lane.to(address), queues.slice(first, next), baseOffsets);
     }
   }
@@ -86,7 +92,10 @@ export class ProduceSession {
       encoder.writeString(topic).writeInt32(partitions.length);
       for (const queue of partitions) {
         const [header, records] = this.#encode(headOf(queue), this.#sequences.get(queue.key) ?? 0);
-        encoder.writeInt32(queue.partition).writeInt32(header.length + records.length).writeBuffer(header);
+        encoder
+          .writeInt32(queue.partition)
+          .writeInt32(header.length + records.length)
+          .writeBuffer(header);
         body.push(encoder.buffer.subarray(flushed), records);
         flushed = encoder.size();
       }
@@ -104,7 +113,8 @@ export class ProduceSession {
         decoder.forward(16); // append time, log start offset
         const queue = unanswered.get(key);
         unanswered.delete(key);
-        if (errorCode !== 0) failure ??= refusal(errorCode, { to: "write to", needs: "Write", on: "topic", name: topic });
+        if (errorCode !== 0)
+          failure ??= refusal(errorCode, { to: "write to", needs: "Write", on: "topic", name: topic });
         else if (queue !== undefined) {
           this.#sequences.set(key, ((this.#sequences.get(key) ?? 0) + headOf(queue).count) % sequenceLimit);
           if (queue.written++ === 0) baseOffsets.set(key, baseOffset);
@@ -124,7 +134,10 @@ export class ProduceSession {
     header.writeInt32BE(batchField.records - batchField.leaderEpoch + records.length, batchField.length);
     header.writeInt32BE(-1, batchField.leaderEpoch);
     header.writeInt8(2, batchField.magic);
-    header.writeInt16BE((codec?.id ?? 0) | (transactionalId === null ? 0 : attribute.transactional), batchField.attributes);
+    header.writeInt16BE(
+      (codec?.id ?? 0) | (transactionalId === null ? 0 : attribute.transactional),
+      batchField.attributes,
+    );
     header.writeInt32BE(batch.count - 1, batchField.lastOffsetDelta);
     header.writeBigInt64BE(BigInt(batch.baseTimestamp), batchField.baseTimestamp);
     header.writeBigInt64BE(BigInt(batch.maxTimestamp), batchField.maxTimestamp);

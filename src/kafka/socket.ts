@@ -50,7 +50,10 @@ export function socketFailure(
       code === "ERR_TLS_CERT_ALTNAME_INVALID"
         ? "use the host name that the certificate is for"
         : "give the authority that signed it with --tls-ca";
-    return new KafkaError("authentication", `cannot trust the certificate of ${address} (${reasonOf(cause)}); ${advice}`);
+    return new KafkaError(
+      "authentication",
+      `cannot trust the certificate of ${address} (${reasonOf(cause)}); ${advice}`,
+    );
   }
   if (stage !== "working" && /^ERR_SSL_.*(ALERT|WRONG_VERSION)/.test(code)) {
     const advice = code.includes("ALERT")

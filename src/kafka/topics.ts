@@ -75,7 +75,12 @@ const untilServed = (client: KafkaClient, names: string[], leastPartitions = 1):
     for (const name of names) {
       const count = topics.get(name)?.leaders.length ?? 0;
       if (count < leastPartitions) {
-        throw refusal(answers.leaderNotAvailable, { to: "reach the new partitions of", needs: "Describe", on: "topic", name });
+        throw refusal(answers.leaderNotAvailable, {
+          to: "reach the new partitions of",
+          needs: "Describe",
+          on: "topic",
+          name,
+        });
       }
       await askOffsets(client, name, [...Array(count).keys()], "earliest");
     }
@@ -110,16 +115,35 @@ export async function deleteTopics(client: KafkaClient, names: string[]): Promis
   await client.retry(async () => {
     for (const [name, { id }] of (await client.metadata(names)).topics) {
       if (id !== doomed.get(name)?.id) continue;
-      throw new KafkaError("failure", `topic "${name}" is still being deleted`, { transient: true, retryForMs: 10_000 });
+      throw new KafkaError("failure", `topic "${name}" is still being deleted`, {
+        transient: true,
+        retryForMs: 10_000,
+      });
     }
   });
 }
+
+/** Removes each partition's records below an offset, which must not be past its high watermark. */
+export const deleteRecords = (client: KafkaClient, topic: string, before: Map<number, number>): Promise<void> =>
+  client.retry(async (again) => {
+    await client.locate([topic], again);
+    for (const [address, led] of groupBy(before, ([partition]) => client.leader(topic, partition).address)) {
+      const topics = [{ topic, partitions: led.map(([partition, offset]) => ({ partition, offset })) }];
+      const link = await client.lane("admin").to(address);
+      const deleted = await link.ask("DeleteRecords", { topics, timeout: 5000 });
+      for (const status of deleted.topics.flatMap(({ partitions }) => partitions)) {
+        check(status, { to: "delete records from", needs: "Delete", on: "topic", name: topic });
+      }
+    }
+  });
 
 /** Every setting of a topic, the inherited ones too. */
 export const topicConfig = (client: KafkaClient, name: string): Promise<Record<string, string>> =>
   client.retry(async () => {
     const topicResource = 2;
-    const { resources } = await (await controller(client)).ask("DescribeConfigs", { resources: [{ type: topicResource, name }] });
+    const { resources } = await (await controller(client)).ask("DescribeConfigs", {
+      resources: [{ type: topicResource, name }],
+    });
     for (const status of resources) {
       if (status.errorCode === answers.unknownTopic) throw client.missing(name);
       check(status, { to: "read the settings of", needs: "DescribeConfigs", on: "topic", name });
@@ -151,7 +175,12 @@ async function askOffsets(client: KafkaClient, topic: string, partitions: number
 }
 
 /** For a time, the offset of the first record at or after it, or the stable end if there is none. */
-export const listOffsets = (client: KafkaClient, topic: string, partitions: number[], at: Place): Promise<Map<number, number>> =>
+export const listOffsets = (
+  client: KafkaClient,
+  topic: string,
+  partitions: number[],
+  at: Place,
+): Promise<Map<number, number>> =>
   client.retry(async (again) => {
     await client.locate([topic], again);
     if (typeof at !== "number") return askOffsets(client, topic, partitions, at);

@@ -26,7 +26,7 @@ export interface Decoder {
   forward(bytes: number): void;
   readInt16(): number;
   readInt32(): number;
-  readInt64(): { toNumber(): number; toString(): string };
+  readInt64(): bigint;
   readUVarInt(): number;
   readString(): string | null;
   readUVarIntString(): string | null;

@@ -109,7 +109,7 @@ export class ProduceSession {
       decoder.readArray(() => {
         const key = partitionKey(topic, decoder.readInt32());
         const errorCode = decoder.readInt16();
-        const baseOffset = decoder.readInt64().toNumber();
+        const baseOffset = Number(decoder.readInt64());
         decoder.forward(16); // append time, log start offset
         const queue = unanswered.get(key);
         unanswered.delete(key);

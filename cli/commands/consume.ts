@@ -1,0 +1,73 @@
+import { z } from "zod";
+import { Member } from "../../consumer/member.ts";
+import { logChanges } from "../../consumer/observe/log.ts";
+import type { RunningJob } from "../../consumer/running-job.ts";
+import { memberSchema } from "../../consumer/settings.ts";
+import type { HttpServer, ListenOptions } from "../../src/http/serve.ts";
+import { listenSchema } from "../../src/http/settings.ts";
+import { createJob } from "../../src/job/create-job.ts";
+import { jobSchema, jobSettingsOf } from "../../src/job/settings.ts";
+import { connectionOf, connectionSchema } from "../../src/kafka/connection.ts";
+import { createLogger, logSchema } from "../../src/logger.ts";
+import { defineCommand } from "../command.ts";
+import { createOutputPrinter } from "../print-output.ts";
+
+async function serveStatus(job: RunningJob, options: ListenOptions): Promise<HttpServer> {
+  const [{ Registry }, { registerMetrics }, { statusRoutes }, { serve }] = await Promise.all([
+    import("prom-client"),
+    import("../../consumer/observe/metrics.ts"),
+    import("../../consumer/observe/routes.ts"),
+    import("../../src/http/serve.ts"),
+  ]);
+  const registry = new Registry();
+  registerMetrics(registry, job);
+  return serve(statusRoutes([job], registry), options);
+}
+
+export default defineCommand({
+  schema: z.object({
+    ...connectionSchema.shape,
+    ...memberSchema.shape,
+    ...jobSchema.shape,
+    format: z
+      .enum(["text", "jsonl", "none"])
+      .prefault("text")
+      .meta({ placeholder: "format", description: "how committed results are printed: text, jsonl or none" }),
+    ...listenSchema.shape,
+    ...logSchema.shape,
+  }),
+  examples: [
+    "slackwater consume --brokers localhost:9092 --topic uav.telemetry --job speeds --port 8081",
+    "slackwater consume --brokers localhost:9092 --topic flights --job once --key icao24 --time timestamp --stop-at-end",
+  ],
+  async run({ settings, signal }) {
+    const logger = createLogger(settings.logLevel);
+    const member = new Member({
+      job: await createJob(jobSettingsOf(settings)),
+      settings,
+      connection: connectionOf(settings),
+      logger,
+      signal,
+    });
+    if (settings.format !== "none") {
+      const printer = createOutputPrinter(settings.format);
+      member.listen({
+        outputs(outputs) {
+          for (const output of outputs) printer.print(output);
+          return printer.flush();
+        },
+      });
+    }
+    const { port } = settings;
+    const server = port === undefined ? undefined : await serveStatus(member, { ...settings, port });
+    if (server !== undefined)
+      logger.info({ event: "listening", url: server.url }, `status and metrics at ${server.url}`);
+    const stopLogging = logChanges(member, logger);
+    try {
+      await member.start().done;
+    } finally {
+      stopLogging();
+      await server?.close();
+    }
+  },
+});

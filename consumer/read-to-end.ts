@@ -1,0 +1,30 @@
+import type { KafkaClient } from "../src/kafka/client.ts";
+import { type Fetched, readRange } from "../src/kafka/reader.ts";
+import { listOffsets } from "../src/kafka/topics.ts";
+
+export interface Span {
+  topic: string;
+  partition: number;
+  offset: number;
+  /** Reading to the high watermark waits for the transactions that are open; reading to the stable end does not. */
+  end: "stable" | "high-watermark";
+  /** Fail if the log no longer reaches back to `offset`. Otherwise its start will do, as after compaction. */
+  whole?: boolean;
+  signal: AbortSignal;
+}
+
+/** Reads one partition of a job's own topics to its present end, and returns the offset reached. */
+export async function readToEnd(
+  client: KafkaClient,
+  { topic, partition, offset, end, whole, signal }: Span,
+  apply: (fetched: Fetched) => void,
+): Promise<number> {
+  const until = (await listOffsets(client, topic, [partition], end)).get(partition) as number;
+  if (until <= offset) return offset;
+  const from = whole
+    ? offset
+    : Math.max(offset, (await listOffsets(client, topic, [partition], "earliest")).get(partition) as number);
+  for await (const fetched of readRange(client, topic, [{ partition, from, until }], signal)) apply(fetched);
+  signal.throwIfAborted();
+  return until;
+}

@@ -1,0 +1,19 @@
+import type { CombinedState } from "../../src/event-time/combined-watermark.ts";
+import type { Decoder } from "../../src/records/decoder.ts";
+import type { RawRecord } from "../../src/records/raw-record.ts";
+import type { Mark } from "../formats/shuffle.ts";
+
+/** What subtasks need to know of a window task. Of one on another member, it is as old as its last commit. */
+export interface TaskReport {
+  combined: Pick<CombinedState, "value"> & { inputs: readonly Readonly<CombinedState["inputs"][number]>[] };
+  openWindows: number;
+  unavoidable: number;
+}
+
+/** The way from a member's subtasks to one window task: the task itself, or an outbox for the shuffle. */
+export interface Route {
+  /** `undefined` until a task on another member has first committed. */
+  readonly report: TaskReport | undefined;
+  accept(record: RawRecord, decoded: Decoder<unknown>, now: number): void;
+  mark(mark: Mark): void;
+}

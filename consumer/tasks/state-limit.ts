@@ -1,0 +1,70 @@
+import { SlackwaterError } from "../../src/errors.ts";
+import { isAbove } from "../../src/event-time/watermark.ts";
+import { counted } from "../../src/text.ts";
+import type { Mark } from "../formats/shuffle.ts";
+import type { Route } from "./route.ts";
+import type { WindowTask } from "./window-task.ts";
+
+const recountEveryMs = 1000;
+
+/**
+ * Bounds a job's memory. At the limit, subtasks that are ahead of the combined watermark pause. The one that holds it
+ * never does, nor does an uncounted one, which the gate may be waiting for; so time can always move, and free windows.
+ */
+export class StateLimit {
+  readonly #limit: number;
+  readonly #routes: Route[];
+  readonly #tasks: WindowTask[];
+  #openWindows = 0;
+  #countedAt = 0;
+  #countedSize = 0;
+
+  constructor(limit: number, routes: Route[], tasks: WindowTask[]) {
+    this.#limit = limit;
+    this.#routes = routes;
+    this.#tasks = tasks;
+  }
+
+  get reached(): boolean {
+    return this.#openWindows >= this.#limit;
+  }
+
+  get near(): boolean {
+    return this.#openWindows >= this.#limit / 2;
+  }
+
+  /** Throws if no pausing could keep the job under the limit. */
+  update(now: number): void {
+    this.#openWindows = this.#sum("openWindows");
+    if (!this.reached) {
+      for (const task of this.#tasks) task.unavoidable = 0;
+      return;
+    }
+    if (now - this.#countedAt >= recountEveryMs && this.#openWindows !== this.#countedSize) {
+      this.#countedAt = now;
+      this.#countedSize = this.#openWindows;
+      for (const task of this.#tasks) task.countUnavoidable();
+    }
+    if (this.#sum("unavoidable") > this.#limit) throw this.exceeded("even with every partition that is ahead paused");
+  }
+
+  pauses({ partition, watermark, idle }: Mark): boolean {
+    if (!this.reached || idle) return false;
+    const reports = this.#routes.map((route) => route.report);
+    return (
+      reports.every((report) => report?.combined.inputs[partition]?.counted) &&
+      reports.some((report) => isAbove(watermark, report?.combined.value ?? null))
+    );
+  }
+
+  exceeded(when: string): SlackwaterError {
+    return new SlackwaterError(
+      "state-limit",
+      `the job needs more than ${counted(this.#limit, "open window")} ${when}; nothing is lost: run it again with a higher --max-open-windows (about 250 bytes each)`,
+    );
+  }
+
+  #sum(field: "openWindows" | "unavoidable"): number {
+    return this.#routes.reduce((sum, route) => sum + (route.report?.[field] ?? 0), 0);
+  }
+}

@@ -19,7 +19,6 @@ export interface PartitionResponse {
   errorCode: number;
   highWatermark: number;
   lastStableOffset: number;
-  logStartOffset: number;
   aborted: AbortedTransaction[];
   /** Whole batches, and perhaps the start of one more. */
   bytes: Buffer;
@@ -52,21 +51,26 @@ export function fetchResponse(response: Buffer) {
   decoder.forward(4); // session id
   const partitions = decoder.readArray(() => {
     const topic = decoder.readString() ?? "";
-    return decoder.readArray(
-      (): PartitionResponse => ({
+    return decoder.readArray((): PartitionResponse => {
+      const partition = decoder.readInt32();
+      const errorCode = decoder.readInt16();
+      const highWatermark = Number(decoder.readInt64());
+      const lastStableOffset = Number(decoder.readInt64());
+      decoder.forward(8); // log start offset
+      const aborted = decoder.readArray(() => ({
+        producerId: decoder.readInt64(),
+        firstOffset: Number(decoder.readInt64()),
+      }));
+      return {
         topic,
-        partition: decoder.readInt32(),
-        errorCode: decoder.readInt16(),
-        highWatermark: Number(decoder.readInt64()),
-        lastStableOffset: Number(decoder.readInt64()),
-        logStartOffset: Number(decoder.readInt64()),
-        aborted: decoder.readArray(() => ({
-          producerId: decoder.readInt64(),
-          firstOffset: Number(decoder.readInt64()),
-        })),
+        partition,
+        errorCode,
+        highWatermark,
+        lastStableOffset,
+        aborted,
         bytes: decoder.readBytes() ?? noBytes,
-      }),
-    );
+      };
+    });
   });
   return { throttleMs, errorCode, partitions: partitions.flat() };
 }

@@ -29,6 +29,8 @@ export const corruptBatch = (topic: string, partition: number, offset: number, p
       "repair it on the broker, or start reading after it",
   );
 
+const limitText = `${largestBatchBytes / 2 ** 20} MiB`;
+
 const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 const int64 = (view: DataView, at: number): number => view.getInt32(at) * 2 ** 32 + view.getUint32(at + 4);
 const sizeOfBatch = (view: DataView, at: number): number =>
@@ -75,13 +77,14 @@ export class FetchedBatches implements Fetched {
     this.topic = response.topic;
     this.partition = response.partition;
     this.requestedAt = requestedAt;
-    this.highWatermark = response.highWatermark;
-    this.lastStableOffset = response.lastStableOffset;
     this.nextOffset = from;
     this.#bytes = response.bytes;
     this.#from = from;
     this.#until = until;
     if (response.bytes.length > 0) this.#scan(response.aborted);
+    // A broker notes these before it reads the log, so the records can reach further.
+    this.highWatermark = Math.max(response.highWatermark, this.nextOffset);
+    this.lastStableOffset = Math.max(response.lastStableOffset, this.nextOffset);
   }
 
   /** If true, `loadCodecs` must be awaited before `forEach`. */
@@ -116,8 +119,10 @@ export class FetchedBatches implements Fetched {
     const { buffer, byteOffset, length } = this.#bytes;
     const view = viewOf(this.#bytes);
     const filter = aborted.length === 0 ? undefined : new AbortFilter(aborted);
+    let previousOffset = -1;
     for (let at = 0, size = 0; at + batchField.leaderEpoch <= length && this.nextOffset < this.#until; at += size) {
       size = sizeOfBatch(view, at);
+      if (size > largestBatchBytes) throw this.#corrupt(this.nextOffset, `is past the limit of ${limitText}`);
       if (at + size > length) {
         this.cutBatchBytes = size;
         return;
@@ -135,14 +140,9 @@ export class FetchedBatches implements Fetched {
       // Compaction keeps the last delta even when it removes the last record, or every record.
       const lastOffset = baseOffset + view.getInt32(at + batchField.lastOffsetDelta);
       // The checksum leaves out the base offset, and a wrong one would skip or repeat records.
-      if (
-        lastOffset < this.nextOffset ||
-        lastOffset >= this.highWatermark ||
-        (at > 0 && baseOffset < this.nextOffset)
-      ) {
-        throw this.#corrupt(this.nextOffset, "has an impossible offset");
-      }
-      this.nextOffset = Math.min(this.#until, lastOffset + 1);
+      if (baseOffset <= previousOffset) throw this.#corrupt(previousOffset + 1, "has an impossible offset");
+      previousOffset = lastOffset;
+      this.nextOffset = Math.max(this.#from, Math.min(this.#until, lastOffset + 1));
       const attributes = view.getInt16(at + batchField.attributes);
       const isControl = (attributes & attribute.control) !== 0;
       if (filter !== undefined && attributes & attribute.transactional) {
@@ -193,7 +193,7 @@ export class FetchedBatches implements Fetched {
       throw this.#corrupt(baseOffset, `is not valid ${compressions[id]}`);
     }
     if (plain !== undefined) return plain;
-    throw this.#corrupt(baseOffset, `is past the limit of ${largestBatchBytes / 2 ** 20} MiB once decompressed`);
+    throw this.#corrupt(baseOffset, `is past the limit of ${limitText} once decompressed`);
   }
 
   #corrupt(offset: number, problem: string): KafkaError {

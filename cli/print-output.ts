@@ -1,6 +1,7 @@
 import pc from "picocolors";
 import type { TraceEvent } from "../src/event-time/pipeline.ts";
-import type { Origin, Output } from "../src/job/output.ts";
+import { originText } from "../src/job/original.ts";
+import type { Output } from "../src/job/output.ts";
 import { printable, roughDuration } from "../src/text.ts";
 
 export interface OutputPrinter {
@@ -24,9 +25,6 @@ function timeText(ms: number): string {
   }
   return text;
 }
-
-const originText = (origin: Origin): string =>
-  "line" in origin ? `line ${origin.line}` : `partition ${origin.partition} offset ${origin.offset}`;
 
 const numberText = (value: unknown): string =>
   typeof value === "number" && !Number.isInteger(value) ? String(Number(value.toPrecision(15))) : String(value);

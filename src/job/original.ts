@@ -52,3 +52,6 @@ export const rejectedRecord = (origin: Origin, raw: RawRecord, reason: string): 
     { type: "rejected", ...origin, reason: reason.slice(0, longestReason).toWellFormed() },
     raw,
   );
+
+export const originText = (origin: Origin): string =>
+  "line" in origin ? `line ${origin.line}` : `partition ${origin.partition} offset ${origin.offset}`;

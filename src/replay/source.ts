@@ -42,6 +42,8 @@ export interface Source {
    * record, or if no record can be decoded.
    */
   read(visit: (record: SourceRecord) => void): AsyncGenerator<number | null, void>;
+  /** After a pass, what the user should know of it: values that were skipped as no numbers. */
+  notes(): string[];
   close(): Promise<void>;
 }
 

@@ -1,0 +1,80 @@
+import { openInput } from "../files/input.ts";
+import { readRows } from "../files/read-rows.ts";
+import type { ReadOptions, WantedField } from "../files/row.ts";
+import type { FieldJob } from "../job/create-job.ts";
+import { FieldCheck, wantedFields } from "./field-check.ts";
+import { FileRecord } from "./file-record.ts";
+import type { Source, SourceOptions, SourceRecord } from "./source.ts";
+import { type FileSettings, mostPartitions } from "./span.ts";
+
+/** Opens JSON Lines or CSV; `-` is standard input. Unless it is a pipe, settings that do not fit it fail here. */
+export async function openFileSource(
+  path: string,
+  job: FieldJob,
+  settings: FileSettings,
+  { signal, reread = false, wholeRows = false }: SourceOptions = {},
+): Promise<Source> {
+  const { arrival, partitionField, decimal, dateOrder, until = null } = settings;
+  const extras: WantedField[] = [];
+  if (arrival !== undefined) extras.push({ path: arrival, flag: "--arrival", kind: "time", required: true });
+  if (partitionField !== undefined) {
+    extras.push({ path: partitionField, flag: "--partition-field", kind: "number", required: true });
+  }
+  const decoder = job.createDecoder({ extras: extras.map(({ path }) => path), file: true });
+  const wanted = [...wantedFields(job.settings, decoder), ...extras];
+  const opaque = job.settings.decoder !== null;
+  const options: ReadOptions = { wanted, wholeRows: wholeRows || opaque, opaque, decimal, dateOrder };
+  if (opaque) options.wanted = [];
+  const countPartitions = partitionField !== undefined && settings.partitions === undefined;
+  const input = await openInput(path, reread || countPartitions, signal);
+  const wallClock = Date.now();
+  let partitions = settings.partitions ?? 1;
+  let notes: string[] = [];
+
+  /** Reads until `visit` returns false. */
+  async function* pass(partitions: number, visit: (record: FileRecord, check: FieldCheck) => boolean) {
+    const check = new FieldCheck(input.name, decoder, wanted);
+    const record = new FileRecord(decoder, job.settings, settings, partitions, wallClock);
+    let reading = true;
+    const rows = readRows(input, options, (row) => {
+      if (!reading) return;
+      record.read(row);
+      check.observe(record, record.loaded);
+      reading = visit(record, check);
+    });
+    for await (const share of rows) {
+      yield share;
+      if (!reading) break;
+    }
+    if (reading) check.conclude();
+    notes = check.notes();
+  }
+
+  if (input.size !== null) {
+    const survey = pass(countPartitions ? mostPartitions : partitions, (record, check) => {
+      partitions = Math.max(partitions, record.partition + 1);
+      return countPartitions || !check.satisfied;
+    });
+    try {
+      while (!(await survey.next()).done);
+    } catch (error) {
+      await input.close();
+      throw error;
+    }
+  }
+
+  return {
+    name: input.name,
+    partitions,
+    arrivals: arrival === undefined ? "event-time" : "field",
+    until,
+    read: (visit: (record: SourceRecord) => void) =>
+      pass(partitions, (record) => {
+        if (until !== null && record.clock > until) return false;
+        visit(record);
+        return true;
+      }),
+    notes: () => notes,
+    close: input.close,
+  };
+}

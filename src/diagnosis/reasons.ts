@@ -59,6 +59,63 @@ export const reasonWords: Record<WaitReason, ReasonWords> = {
   },
 };
 
+/** What `doctor` can find, in the order that it reports: the root of a fault before what may follow from it. */
+export const causes = [
+  "timestamp-unit",
+  "open-transaction",
+  "consumer-backlog",
+  "spare-subtasks",
+  "future-timestamp",
+  "clock-skew",
+  "all-silent",
+  "silent-partition",
+  "empty-partition",
+  "frozen-timestamps",
+  "late-after-resume",
+  "lagging-partition",
+  "disorder",
+  "key-offline",
+] as const;
+
+export type Cause = (typeof causes)[number];
+
+/** The words for each cause. One that is also a live reason has the same words as there. */
+export const causeWords: Record<Cause, ReasonWords> = {
+  ...reasonWords,
+  "timestamp-unit": {
+    label: "wrong time unit",
+    predicate: "has event times that are not in milliseconds",
+    advice: "Convert the time to milliseconds where it is read, and have every producer write the same unit.",
+  },
+  "spare-subtasks": {
+    label: "spare subtasks",
+    predicate: "leaves a source subtask with nothing to read",
+    advice: "Lower the source's parallelism to the number of partitions, or set idleness.",
+  },
+  "future-timestamp": {
+    label: "future timestamp",
+    predicate: "has event times far in the future",
+    advice: "Drop such records before they reach the watermark, as the snippets do, and fix the clock that sent them.",
+  },
+  "clock-skew": {
+    label: "fast clock",
+    predicate: "has a key whose clock runs ahead",
+    advice: "Fix that clock. Until then, only out-of-orderness as large as its lead protects its neighbours.",
+  },
+  "late-after-resume": {
+    label: "late after resuming",
+    predicate: "went idle, then came back with records whose windows had closed",
+    advice:
+      "This is the price of idleness: make it longer than such pauses, or allow lateness, and windows wait instead.",
+  },
+  disorder: {
+    label: "out of order",
+    predicate: "has records further out of order than the watermark allows",
+    advice: "Raise out-of-orderness; every window then fires that much later.",
+  },
+  "key-offline": { label: "key offline", predicate: "lost a key, but has others", advice: null },
+};
+
 /** One sentence, without its full stop, on what holds time back. */
 export function describeWait({ reason, holder }: { reason: WaitReason; holder: number | null }): string {
   if (reason === "flowing") return "Time is moving";

@@ -1,0 +1,191 @@
+import type { JobSettings } from "../job/settings.ts";
+import type { Source } from "../replay/source.ts";
+import { counted } from "../text.ts";
+import { ailmentsOf } from "./ailments.ts";
+import { answersOf } from "./answers.ts";
+import { lengthOf } from "./gaps.ts";
+import { type Intake, takeIn } from "./intake.ts";
+import { lossFindings, unitFinding } from "./loss-findings.ts";
+import { arrivalText, notesOf } from "./notes.ts";
+import { causes } from "./reasons.ts";
+import { recommend } from "./recommend.ts";
+import { Recording, RowSet } from "./recording.ts";
+import { type Finding, findingOf, type PartitionRow, type Report } from "./report.ts";
+import { dataStreamSnippet, flagsOf, shellWord, sqlSnippet } from "./snippets.ts";
+import { farMs } from "./spikes.ts";
+import { type Evidence, stallFindings } from "./stall-findings.ts";
+import type { ArrivalKind, Stream } from "./stream.ts";
+import { Survey } from "./survey.ts";
+import type { TopicFacts } from "./topic-facts.ts";
+import { runTrial } from "./trial.ts";
+import { findWrongClocks } from "./wrong-clocks.ts";
+
+export interface DiagnosisOptions {
+  settings: JobSettings;
+  /** The words after `slackwater replay` that read the same records with the same job. */
+  replayWords: string[];
+  /** Of the user's Flink source. */
+  parallelism?: number;
+  /** Asks the cluster what the records cannot tell, once they have been read. */
+  topicFacts?(intake: Intake): Promise<TopicFacts>;
+  progress?(stage: "reading" | "examining" | "replaying", share: number | null): void;
+  signal?: AbortSignal;
+}
+
+function spareSubtasks(partitions: number, parallelism = 0): Finding | undefined {
+  const spare = parallelism - partitions;
+  if (spare <= 0) return undefined;
+  return findingOf("spare-subtasks", {
+    partitions: [],
+    summary: `Parallelism ${parallelism} on ${counted(partitions, "partition")} leaves ${counted(spare, "source subtask")} with nothing to read.`,
+    evidence: [
+      "In Flink such a subtask never has a watermark, so without idleness no window fires. The replays leave it out.",
+    ],
+  });
+}
+
+function rowsOf({ survey, keysOf, wrong, stream }: Evidence, intake: Intake, findings: Finding[]): PartitionRow[] {
+  const { span } = wrong.clock;
+  const harmful = findings
+    .filter(({ harmful }) => harmful)
+    .map(({ cause, partitions }) => ({ cause, on: new Set(partitions) }));
+  const hushed = harmful.some(({ cause }) => cause === "all-silent");
+  return survey.partitions.map((own, partition) => {
+    const keys = keysOf[partition] ?? [];
+    const { longest, first, last } = own.gaps;
+    const end = hushed ? Math.max(span.to, stream.endsAt ?? span.to) : span.to;
+    return {
+      partition,
+      records: own.records + (intake.malformed.get(partition) ?? 0),
+      keys: keys.length,
+      activeKeys: hushed ? 0 : keys.filter((key) => survey.keys.absence(key, span.to)?.ongoing !== true).length,
+      highestEventTime: Number.isFinite(own.high) ? own.high : null,
+      longestPauseMs: own.records === 0 ? null : Math.max(first - span.from, end - last, ...longest.map(lengthOf)),
+      outOfOrder: { records: own.outOfOrder, maxMs: own.outOfOrderMs },
+      lateRecords: own.late,
+      causes: harmful.filter(({ on }) => on.has(partition)).map(({ cause }) => cause),
+      timeline: [...own.timeline],
+      lateTimeline: [...own.lateTimeline],
+    };
+  });
+}
+
+function verdictOf([first, ...rest]: Finding[]): string {
+  if (first === undefined) return "Healthy: nothing here stalls windows or makes records late.";
+  return rest.length === 0
+    ? first.summary
+    : `${first.summary} There ${rest.length === 1 ? "is" : "are"} ${counted(rest.length, "more problem")}.`;
+}
+
+/** Says why windows would not fire on a stream, or would lose records, and which settings suit it. */
+export async function diagnose(source: Source, options: DiagnosisOptions): Promise<Report> {
+  const recording = new Recording(options.signal);
+  try {
+    const intake = await takeIn(source, recording, (share) => options.progress?.("reading", share));
+    options.progress?.("examining", null);
+    const topic = await options.topicFacts?.(intake);
+    const arrivalKind: ArrivalKind =
+      source.arrivals !== "record-timestamp"
+        ? source.arrivals
+        : topic?.logAppendTime
+          ? "log-append-time"
+          : "create-time";
+    const stream: Stream = {
+      recording,
+      settings: options.settings,
+      partitions: source.partitions,
+      arrivalKind,
+      arrivalTrusted: arrivalKind !== "event-time" && !intake.stampsDisagree,
+      until: source.until,
+      endsAt: source.until ?? topic?.readAt ?? null,
+      earlyStart: intake.earlyStart,
+    };
+    return await examine(source.name, stream, intake, topic, options);
+  } finally {
+    recording.close();
+  }
+}
+
+async function examine(
+  name: string,
+  stream: Stream,
+  intake: Intake,
+  topic: TopicFacts | undefined,
+  options: DiagnosisOptions,
+): Promise<Report> {
+  const { recording, settings, arrivalKind } = stream;
+  const wrong = await findWrongClocks(stream);
+  const late = new RowSet(recording.length);
+  const { outOfOrdernessMs, idlenessMs } = settings;
+  const current = await runTrial(stream, wrong, { outOfOrdernessMs, idlenessMs }, { late });
+  const survey = await new Survey(stream, wrong, late).run();
+  const evidence: Evidence = {
+    stream,
+    wrong,
+    survey,
+    ailments: ailmentsOf(survey, wrong, topic?.growing),
+    keysOf: survey.keys.byPartition(stream.partitions),
+    earlier: topic?.earlier ?? new Set(),
+    blocked: topic?.blocked ?? new Set(),
+    growing: topic?.growing ?? new Set(),
+    malformed: intake.malformed,
+  };
+  const findings = [
+    ...(topic?.findings ?? []),
+    ...stallFindings(evidence),
+    ...lossFindings(evidence),
+    unitFinding(evidence, intake.units),
+    spareSubtasks(stream.partitions, options.parallelism),
+  ]
+    .filter((finding) => finding !== undefined)
+    .sort(
+      (one, other) =>
+        Number(other.harmful) - Number(one.harmful) || causes.indexOf(one.cause) - causes.indexOf(other.cause),
+    );
+
+  const choice = await recommend(evidence, findings, current, (share) => options.progress?.("replaying", share));
+  const { chosen } = choice;
+  const hasFuture = wrong.future.records > 0;
+  const candidate = { outOfOrdernessMs: chosen.outOfOrdernessMs, idlenessMs: chosen.idlenessMs };
+  const flinkLateRecords = hasFuture
+    ? (await runTrial(stream, wrong, candidate, { unguarded: true })).lateRecords
+    : null;
+  const prescription = {
+    ...candidate,
+    settings,
+    units: wrong.seconds.records > 0 ? (["s", "ms"] as const).slice() : [...intake.units.keys()],
+    futureMs: hasFuture ? (settings.maxFutureMs ?? farMs) : null,
+    topic: topic === undefined ? undefined : name,
+  };
+  const harmful = findings.filter((finding) => finding.harmful);
+  const partitions = rowsOf(evidence, intake, findings);
+  const malformed = [...intake.malformed.values()].reduce((sum, count) => sum + count, 0);
+  return {
+    source: name,
+    healthy: harmful.length === 0,
+    verdict: verdictOf(harmful),
+    records: recording.length + malformed,
+    rejected: intake.guarded + malformed,
+    keys: Math.round(recording.keys.count),
+    outOfOrder: {
+      records: partitions.reduce((sum, { outOfOrder }) => sum + outOfOrder.records, 0),
+      maxMs: partitions.reduce((most, { outOfOrder }) => Math.max(most, outOfOrder.maxMs), 0),
+    },
+    arrival: { kind: arrivalKind, clock: wrong.clock.kind, text: arrivalText(arrivalKind, wrong.clock.kind) },
+    timeline: wrong.clock.span,
+    answers: answersOf(findings, choice),
+    findings,
+    partitions,
+    current,
+    trials: choice.trials,
+    recommendation: {
+      ...chosen,
+      flinkLateRecords,
+      flinkDataStream: dataStreamSnippet(prescription),
+      flinkSql: sqlSnippet(prescription),
+      flags: flagsOf(chosen).join(" "),
+      replayCommand: ["slackwater", "replay", ...options.replayWords, ...flagsOf(chosen)].map(shellWord).join(" "),
+    },
+    notes: notesOf(evidence, intake, chosen.lateRecords, flinkLateRecords),
+  };
+}

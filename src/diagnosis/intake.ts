@@ -1,0 +1,68 @@
+import { type TimeUnit, timeUnits } from "../job/settings.ts";
+import type { Source, SourceRecord } from "../replay/source.ts";
+import { Culprits } from "./culprits.ts";
+import type { Recording } from "./recording.ts";
+import type { Stream } from "./stream.ts";
+
+/** What was learnt while reading, beyond what the recording holds. */
+export interface Intake extends Pick<Stream, "earlyStart"> {
+  /** Records with no usable key or time, by partition, and the reason and place of the first. */
+  malformed: Map<number, number>;
+  firstMalformed: string | undefined;
+  guarded: number;
+  /** Records by the unit of their time, coarsest first. */
+  units: Map<TimeUnit, Culprits>;
+  /** A Kafka timestamp lay well below an earlier one of its partition, so the producers' clocks disagree. */
+  stampsDisagree: boolean;
+  /** For a topic, the offset after each partition's last record. */
+  ends: Map<number, number>;
+}
+
+function placeOf(record: SourceRecord): string {
+  const origin = record.origin();
+  return "line" in origin ? `line ${origin.line}` : `partition ${origin.partition}, offset ${origin.offset}`;
+}
+
+/** Reads the source, once, into the recording. */
+export async function takeIn(
+  source: Source,
+  recording: Recording,
+  progress: (share: number | null) => void,
+): Promise<Intake> {
+  const intake: Intake = {
+    malformed: new Map(),
+    firstMalformed: undefined,
+    guarded: 0,
+    units: new Map(timeUnits.map((unit) => [unit, new Culprits()])),
+    stampsDisagree: false,
+    ends: new Map(),
+    earlyStart: undefined,
+  };
+  const fromKafka = source.arrivals === "record-timestamp";
+  const ends = new Float64Array(source.partitions);
+  const stamps = new Float64Array(source.partitions);
+  const visit = (record: SourceRecord): void => {
+    const { partition, arrival, eventTime, future, timeUnit } = record;
+    if (fromKafka) {
+      const { offset, timestamp } = record.original();
+      ends[partition] = offset + 1;
+      if (timestamp > (stamps[partition] as number)) stamps[partition] = timestamp;
+      else if (timestamp < (stamps[partition] as number) - 2000) intake.stampsDisagree = true;
+    }
+    if (record.rejection !== null && !future) {
+      intake.malformed.set(partition, (intake.malformed.get(partition) ?? 0) + 1);
+      intake.firstMalformed ??= `${placeOf(record)}: ${record.rejection}`;
+      if (recording.length === intake.guarded && Number.isFinite(arrival)) {
+        intake.earlyStart ??= { index: recording.length, arrival };
+      }
+      return;
+    }
+    if (future) intake.guarded++;
+    const key = recording.append(partition, record.key, eventTime, arrival, future);
+    if (timeUnit !== null) intake.units.get(timeUnit)?.add({ partition, key, eventTime }, 0);
+  };
+  for await (const share of source.read(visit)) progress(share);
+  for (const [unit, { records }] of intake.units) if (records === 0) intake.units.delete(unit);
+  for (const [partition, end] of ends.entries()) if (end > 0) intake.ends.set(partition, end);
+  return intake;
+}

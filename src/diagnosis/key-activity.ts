@@ -1,0 +1,94 @@
+import { type Gap, Pace, quantile, shortestPauseMs } from "./gaps.ts";
+
+const [partitionAt, first, last, eventTimeAt, count, squares, longestFrom, longestMs, width] = [
+  0, 1, 2, 3, 4, 5, 6, 7, 8,
+];
+
+/** When each named key sent, on the diagnosis's clock. */
+export class KeyActivity {
+  readonly #keys: number;
+  readonly #values: Float64Array;
+  #peerPauseMs: number | undefined;
+
+  constructor(keys: number) {
+    this.#keys = keys;
+    this.#values = new Float64Array(keys * width).fill(Number.NaN);
+  }
+
+  /** Returns whether the key repeats the event time of its last record. */
+  note(key: number, partition: number, at: number, eventTime: number): boolean {
+    if (key < 0) return false;
+    const values = this.#values;
+    const base = key * width;
+    const ms = at - (values[base + last] as number);
+    if (Number.isNaN(ms)) {
+      values.fill(0, base, base + width);
+      values[base + first] = at;
+    } else if (ms > 0) {
+      values[base + count] = (values[base + count] as number) + 1;
+      values[base + squares] = (values[base + squares] as number) + ms * ms;
+      if (ms > (values[base + longestMs] as number)) {
+        values[base + longestMs] = ms;
+        values[base + longestFrom] = at - ms;
+      }
+    }
+    const repeats = !Number.isNaN(ms) && values[base + eventTimeAt] === eventTime;
+    values[base + eventTimeAt] = eventTime;
+    if (ms < 0) return repeats;
+    values[base + last] = at;
+    values[base + partitionAt] = partition;
+    return repeats;
+  }
+
+  /** The keys by the partition that each last sent to. */
+  byPartition(partitions: number): number[][] {
+    const keys = Array.from({ length: partitions }, (): number[] => []);
+    for (let key = 0; key < this.#keys; key++) keys[this.#get(key, partitionAt)]?.push(key);
+    return keys;
+  }
+
+  /** Whether the key was still sending at that time: it had begun, and its next record was not overdue. */
+  isActive(key: number, at: number): boolean {
+    const pace = this.#paceOf(key);
+    const dueMs = pace.regular ? 2.5 * pace.usualMs : this.#unusualMs(pace);
+    return this.#get(key, first) <= at && at - this.#get(key, last) <= dueMs;
+  }
+
+  /** The key's silence up to `end`, or else its longest in between, if that is out of character. */
+  absence(key: number, end: number): (Gap & { ongoing: boolean }) | undefined {
+    const pace = this.#paceOf(key);
+    const from = this.#get(key, last);
+    if (end - from >= Math.max(shortestPauseMs, this.#unusualMs(pace))) return { from, to: end, ongoing: true };
+    const ms = this.#get(key, longestMs);
+    pace.add(ms, -1);
+    if (pace.count < 5 || ms < Math.max(shortestPauseMs, 2 * pace.unusualMs)) return undefined;
+    return { from: this.#get(key, longestFrom), to: this.#get(key, longestFrom) + ms, ongoing: false };
+  }
+
+  #get(key: number, field: number): number {
+    return this.#values[key * width + field] as number;
+  }
+
+  #paceOf(key: number): Pace {
+    const sum = this.#get(key, last) - this.#get(key, first);
+    return Object.assign(new Pace(), { count: this.#get(key, count), sum, squares: this.#get(key, squares) });
+  }
+
+  #unusualMs(pace: Pace): number {
+    if (pace.regular) return pace.unusualMs;
+    this.#peerPauseMs ??= this.#findPeerPause();
+    if (pace.count >= 2) return Math.max(pace.unusualMs, Number.isFinite(this.#peerPauseMs) ? this.#peerPauseMs : 0);
+    return Math.max(1.9 * pace.sum, this.#peerPauseMs);
+  }
+
+  /** What a key with too few records of its own is held to. Where most keys come once, none of them has stopped. */
+  #findPeerPause(): number {
+    const pauses: number[] = [];
+    for (let key = 0; key < this.#keys; key++) {
+      const pace = this.#paceOf(key);
+      if (pace.count > 0) pauses.push(pace.regular ? 1.9 * pace.usualMs : pace.unusualMs);
+    }
+    const recurring = this.#keys <= 10 || pauses.length > this.#keys / 2;
+    return (recurring ? quantile(pauses, 0.5) : undefined) ?? Number.POSITIVE_INFINITY;
+  }
+}

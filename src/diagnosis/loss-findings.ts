@@ -1,0 +1,135 @@
+import type { TimeUnit } from "../job/settings.ts";
+import { counted, exactDuration, roughDuration } from "../text.ts";
+import type { Culprits } from "./culprits.ts";
+import { type Gap, lengthOf } from "./gaps.ts";
+import { capitalized, countedAre, keysText, momentText } from "./phrases.ts";
+import { type Finding, findingOf } from "./report.ts";
+import type { Evidence } from "./stall-findings.ts";
+import type { Overdue } from "./survey.ts";
+
+const namesOf = ({ stream }: Evidence, { keys }: Culprits): string[] => stream.recording.keys.namesOf(keys);
+
+const lossText = ({ late, records }: Overdue): string =>
+  late > 0 ? `${countedAre(late, "record")} late` : `${counted(records, "record")} only just escaped being late`;
+
+/** Late records that neither disorder nor idleness explains. */
+function lateByWrongClocks({ survey }: Evidence): number {
+  return survey.partitions.reduce(
+    (sum, own) => sum + own.late - own.disorder.late - own.repeatedDisorder.late - own.afterResume.late,
+    0,
+  );
+}
+
+function futureTimestamp(evidence: Evidence): Finding | undefined {
+  const { future } = evidence.wrong;
+  if (future.records === 0) return undefined;
+  const keys = namesOf(evidence, future);
+  const far = `${momentText(future.worstEventTime)}, ${roughDuration(future.worstMs)} ahead`;
+  return findingOf("future-timestamp", {
+    partitions: future.partitions,
+    keys,
+    evidence: [
+      `${counted(future.records, "record")} from ${keysText(keys)}; the furthest says ${far}.`,
+      "One such record takes its partition's watermark with it for good, and whatever follows may be late.",
+    ],
+  });
+}
+
+function clockSkew(evidence: Evidence): Finding | undefined {
+  const { skewed } = evidence.wrong;
+  if (skewed.records === 0) return undefined;
+  const keys = namesOf(evidence, skewed);
+  const late = lateByWrongClocks(evidence);
+  const harm =
+    late > 0
+      ? `That drags the watermark past the neighbours: ${countedAre(late, "record")} late.`
+      : "None of the neighbours is late here; they would be whenever no other partition holds the watermark back.";
+  return findingOf("clock-skew", {
+    partitions: skewed.partitions,
+    keys,
+    summary: `The clock of ${keysText(keys)} runs ahead by ${keys.length === 1 ? "" : "up to "}${roughDuration(skewed.worstMs)}.`,
+    evidence: [`${countedAre(skewed.records, "record")} ahead. ${harm}`],
+  });
+}
+
+function lateAfterResume(evidence: Evidence): Finding | undefined {
+  const cases = evidence.ailments
+    .filter(({ lateAfterResume }) => lateAfterResume)
+    .map(({ partition, survey }) => ({ partition, lost: survey.afterResume, pause: survey.costliestPause as Gap }));
+  if (cases.length === 0) return undefined;
+  return findingOf("late-after-resume", {
+    partitions: cases.map(({ partition }) => partition),
+    keys: cases.flatMap(({ lost }) => namesOf(evidence, lost)),
+    evidence: cases.map(
+      ({ partition, lost, pause }) =>
+        `Partition ${partition} sent nothing for ${roughDuration(lengthOf(pause))}, from ${momentText(pause.from)}, ` +
+        `and came back up to ${roughDuration(lost.worstMs)} behind: ${lossText(lost)}, from ${keysText(namesOf(evidence, lost))}.`,
+    ),
+    spans: cases.map(({ partition, pause: { from, to } }) => ({ partition, from, to })),
+  });
+}
+
+function disorder(evidence: Evidence): Finding | undefined {
+  const cases = evidence.ailments.flatMap(({ partition, survey, frozen }) => {
+    const parts = frozen === undefined ? [survey.disorder, survey.repeatedDisorder] : [survey.disorder];
+    const sum = (field: "records" | "late") => parts.reduce((total, part) => total + part[field], 0);
+    const worstMs = Math.max(...parts.map((part) => part.worstMs));
+    const keys = [...new Set(parts.flatMap((part) => namesOf(evidence, part)))];
+    return sum("records") === 0 ? [] : [{ partition, records: sum("records"), late: sum("late"), worstMs, keys }];
+  });
+  if (cases.length === 0) return undefined;
+  const { outOfOrdernessMs } = evidence.stream.settings;
+  return findingOf("disorder", {
+    // A near miss that cost nothing is worth a word, not an alarm.
+    harmful: cases.some(({ late, worstMs }) => late > 0 || worstMs >= outOfOrdernessMs + 5000),
+    partitions: cases.map(({ partition }) => partition),
+    keys: cases.flatMap(({ keys }) => keys),
+    evidence: cases.map(
+      ({ partition, records, late, worstMs, keys }) =>
+        `Partition ${partition}: ${counted(records, "record")} came up to ${roughDuration(worstMs)} behind its highest ` +
+        `event time, where ${exactDuration(outOfOrdernessMs)} is allowed, from ${keysText(keys)}; ` +
+        `${late > 0 ? `${countedAre(late, "record")} late` : "only timing kept them from being late"}.`,
+    ),
+  });
+}
+
+const unitNames = { s: "seconds", ms: "milliseconds", us: "microseconds", ns: "nanoseconds" };
+
+/** `units` holds the records by the unit that their time was found to be in. */
+export function unitFinding(evidence: Evidence, units: ReadonlyMap<TimeUnit, Culprits>): Finding | undefined {
+  const { timeUnit } = evidence.stream.settings;
+  const misread = evidence.wrong.seconds;
+  const usual = units.has("ms") ? "ms" : [...units].sort(([, one], [, other]) => other.records - one.records)[0]?.[0];
+  // A unit that the user named is known to them, and the snippets convert a finer one without more ado.
+  const odd: [TimeUnit, Culprits][] =
+    timeUnit !== null
+      ? misread.records > 0
+        ? [["s", misread]]
+        : []
+      : [...units].filter(([unit]) => unit === "s" || unit !== usual);
+  if (odd.length === 0) return undefined;
+  const all = odd.length === 1 && odd[0]?.[1].records === evidence.stream.recording.length;
+  const fate = all
+    ? "Flink reads them as milliseconds: time runs a thousand times too slowly in January 1970, and windows all but never fire."
+    : "Flink reads every number as milliseconds: times in seconds are late at once, and finer ones lie far in the future.";
+  return findingOf("timestamp-unit", {
+    partitions: odd.flatMap(([, { partitions }]) => [...partitions]),
+    keys: odd.flatMap(([, culprits]) => namesOf(evidence, culprits)),
+    summary: all ? "Event times are in seconds, not milliseconds." : "Event times are not all in one unit.",
+    evidence: [
+      ...(all ? [] : odd).map(([unit, culprits]) =>
+        capitalized(
+          `${countedAre(culprits.records, "record")} in ${unitNames[unit]}, from ${keysText(namesOf(evidence, culprits))}.`,
+        ),
+      ),
+      fate,
+    ],
+    advice: all
+      ? "Multiply by 1000 in the timestamp assigner, as the snippets do. If your job does, pass --time-unit s."
+      : undefined,
+  });
+}
+
+/** The causes that make records late. */
+export const lossFindings = (evidence: Evidence): Finding[] =>
+  [futureTimestamp, clockSkew, lateAfterResume, disorder].flatMap((find) => find(evidence) ?? []);

@@ -1,0 +1,62 @@
+import { counted, exactDuration } from "../text.ts";
+import type { ClockKind } from "./clock.ts";
+import type { Intake } from "./intake.ts";
+import { countedAre } from "./phrases.ts";
+import type { Evidence } from "./stall-findings.ts";
+import type { ArrivalKind } from "./stream.ts";
+
+const arrivalWords: Record<ArrivalKind, string> = {
+  field: "Arrival times come from the --arrival field.",
+  "event-time":
+    "There are no arrival times, so a record is taken to arrive at the highest event time so far; --arrival and --until say when records came and how long the last silence lasted.",
+  "create-time":
+    "Arrival times are the records' CreateTime timestamps. That is only the producers' word: a record held up after it was stamped looks punctual.",
+  "log-append-time": "Arrival times are the brokers' LogAppendTime timestamps.",
+};
+
+const byOwnTimes = "so each partition is judged by its own event times";
+const clockWords: Partial<Record<ClockKind, string>> = {
+  bulk: `The records were loaded much faster than they happened, ${byOwnTimes}; late counts reflect the load, not live traffic.`,
+  dump: `The records are stored a partition at a time, ${byOwnTimes}; late counts reflect that order, not live traffic.`,
+  stamped: `Here they follow the event times, ${byOwnTimes}.`,
+};
+
+export const arrivalText = (kind: ArrivalKind, clock: ClockKind): string =>
+  `${arrivalWords[kind]} ${clockWords[clock] ?? ""}`.trim();
+
+function futureNote({ stream, wrong }: Evidence, intake: Intake, late: number, flinkLate: number | null): string[] {
+  if (flinkLate === null) return [];
+  const { maxFutureMs } = stream.settings;
+  if (intake.guarded === 0 || maxFutureMs === null) {
+    const why = maxFutureMs === null ? "--max-future is off" : "with these arrival times --max-future cannot tell them";
+    const kept = `${counted(wrong.future.records, "future record")} stayed in the replays, since ${why}`;
+    return [`${kept}. Flink has no such guard at all, so the snippets filter them out.`];
+  }
+  return [
+    `Slackwater rejects ${counted(intake.guarded, "record")} more than ${exactDuration(maxFutureMs)} in the future. ` +
+      `Flink has no such guard: without the filter in the snippets it would have ${counted(flinkLate, "late record")}` +
+      `${flinkLate === late ? ", the same here" : `, not ${late.toLocaleString("en-US")}`}.`,
+  ];
+}
+
+/** What the reader should know of the figures. */
+export function notesOf(evidence: Evidence, intake: Intake, late: number, flinkLate: number | null): string[] {
+  const { keys } = evidence.stream.recording;
+  const malformed = [...intake.malformed.values()].reduce((sum, count) => sum + count, 0);
+  return [
+    ...futureNote(evidence, intake, late, flinkLate),
+    ...(malformed > 0
+      ? [`${countedAre(malformed, "record")} rejected, and so moved no time. The first is at ${intake.firstMalformed}`]
+      : []),
+    ...(intake.units.size === 1 && (intake.units.has("us") || intake.units.has("ns"))
+      ? [
+          `Event times are in ${intake.units.has("us") ? "micro" : "nano"}seconds. Flink expects milliseconds, so the snippets convert them.`,
+        ]
+      : []),
+    ...(keys.count > keys.names.length
+      ? [
+          `Only the first ${counted(keys.names.length, "key")} are followed by name; every record counts in the figures.`,
+        ]
+      : []),
+  ];
+}

@@ -1,0 +1,98 @@
+import { type Clock, chooseClock } from "./clock.ts";
+import { Culprits } from "./culprits.ts";
+import { type Row, RowSet } from "./recording.ts";
+import { findLeads, type Lead } from "./skew.ts";
+import { farMs, findSpikes } from "./spikes.ts";
+import type { Stream } from "./stream.ts";
+
+export interface WrongClocks {
+  /** Rows whose event time is not to be believed. The other detectors look past them, so each fault is named once. */
+  rows: RowSet;
+  future: Culprits;
+  skewed: Culprits;
+  /** Numbers that are seconds but were read as milliseconds, because `--time-unit` said so. */
+  seconds: Culprits;
+  clock: Clock;
+}
+
+const mostRounds = 3;
+/** Epoch seconds from 2000 to 2100. */
+const [firstSecond, lastSecond] = [946_684_800, 4_102_444_800];
+
+/** Finds the records whose event time is wrong rather than merely late, and the clock to judge the rest by. */
+export async function findWrongClocks(stream: Stream): Promise<WrongClocks> {
+  const { recording, partitions, settings } = stream;
+  const rows = new RowSet(recording.length);
+  const unbelieved = new RowSet(recording.length);
+  const [future, skewed, seconds] = [new Culprits(), new Culprits(), new Culprits()];
+  await recording.scan((row) => {
+    if (row.guarded) {
+      unbelieved.add(row.index);
+    } else if (settings.timeUnit === "ms" && row.eventTime >= firstSecond && row.eventTime < lastSecond) {
+      seconds.add(row, 0);
+      unbelieved.add(row.index);
+      rows.add(row.index);
+    }
+  });
+  let clock = await chooseClock(stream, unbelieved);
+  const timed = clock.kind === "arrival";
+  /** A record that arrived when it says that it happened is right, however far behind its neighbours are. */
+  const isPunctual = (row: Row, leadMs: number) =>
+    timed && stream.arrivalTrusted && Math.abs(row.eventTime - row.arrival) < leadMs / 4;
+  const blame = (row: Row, leadMs: number, sustained: boolean) => {
+    rows.add(row.index);
+    if (leadMs > farMs || row.guarded) future.add(row, leadMs);
+    if (sustained) skewed.add(row, leadMs);
+  };
+
+  const toleranceMs = Math.max(1000, settings.outOfOrdernessMs);
+  const blameLeads = async (leads: Lead[]) => {
+    if (leads.length === 0) return false;
+    const byKey = new Map<number, Lead[]>();
+    for (const lead of leads.toReversed()) byKey.set(lead.key, [...(byKey.get(lead.key) ?? []), lead]);
+    const before = skewed.records;
+    await recording.scan((row) => {
+      const queue = byKey.get(row.key);
+      const lead = queue?.at(-1);
+      if (lead === undefined || row.index < lead.firstRow) return;
+      if (row.index === lead.lastRow) queue?.pop();
+      const leadMs = lead.behindMs / lead.behind;
+      if (!rows.has(row.index) && !isPunctual(row, leadMs)) blame(row, leadMs, true);
+    });
+    return skewed.records > before;
+  };
+  // The clock that is furthest ahead hides the next.
+  for (let round = 0; round < mostRounds; round++) {
+    if (!(await blameLeads(await findLeads(recording, partitions, rows, toleranceMs, farMs)))) break;
+  }
+  // With no arrival times, a key that has a partition to itself is ahead only if it is outvoted by the others.
+  if (clock.kind === "order" && clock.usedPartitions >= 3) {
+    const leads = await findLeads(recording, 1, rows, Math.max(2500, toleranceMs), farMs);
+    const lasting = leads.filter(({ records }) => records >= 3);
+    if (new Set(lasting.map(({ partition }) => partition)).size < clock.usedPartitions / 2) await blameLeads(lasting);
+  }
+
+  const aheadAfterMs = timed ? clock.aheadAfterMs : Number.POSITIVE_INFINITY;
+  const spikes = new Map<number, number>();
+  await recording.scan((row) => {
+    const leadMs = row.eventTime - row.arrival;
+    if (rows.has(row.index)) return;
+    if (row.guarded || leadMs > aheadAfterMs) blame(row, leadMs, !row.guarded && leadMs <= farMs);
+  });
+  await findSpikes(recording, partitions, rows, (index, leadMs) => {
+    if (spikes.size < 1_000_000) spikes.set(index, leadMs);
+  });
+  if (spikes.size > 0) {
+    await recording.scan((row) => {
+      const leadMs = spikes.get(row.index);
+      if (leadMs !== undefined && !isPunctual(row, leadMs)) blame(row, leadMs, false);
+    });
+  }
+
+  if (future.records + skewed.records > 0) {
+    clock = await chooseClock(stream, rows);
+    // The wrong clock stamped its records too, and so took its partition's arrival times with it.
+    if (clock.kind === "arrival" && !stream.arrivalTrusted) clock = await chooseClock(stream, rows, "stamped");
+  }
+  return { rows, future, skewed, seconds, clock };
+}

@@ -1,7 +1,7 @@
 import { Counter, Gauge, Histogram, type Metric, type Registry } from "prom-client";
 import type { Watermark } from "../../src/event-time/watermark.ts";
 import type { RunningJob } from "../running-job.ts";
-import { type ExplainedJob, explainJob, type SubtaskStatus, subtaskStates } from "./status.ts";
+import { type ExplainedJob, explainJob, holdsTimeBack, type SubtaskStatus, subtaskStates } from "./status.ts";
 
 /** A value of `null` has no sample. */
 type Sample = [labels: Record<string, string | number>, value: number | null];
@@ -68,8 +68,8 @@ const readings: Reading[] = [
   ofPartition("partition_lag_records", "Offsets of the partition not yet read.", ({ lag }) => lag),
   ofPartition(
     "partition_holds_watermark",
-    "1 while the combined watermark waits for this subtask, for any reason but ordinary flow.",
-    ({ partition }, { holder, reason }) => Number(partition === holder && reason !== "flowing"),
+    "1 while this subtask holds time back: not in ordinary flow, and not when all are silent.",
+    (subtask, job) => Number(holdsTimeBack(subtask, job)),
   ),
   ofPartition(
     "partition_state",

@@ -62,6 +62,10 @@ function stateOf({ reading, idle, counted }: SubtaskSnapshot, reason: SubtaskRea
   return counted ? "active" : "catching-up";
 }
 
+/** Whether the subtask is to blame. None is in ordinary flow, nor when all are silent. */
+export const holdsTimeBack = ({ partition }: SubtaskStatus, { holder, reason }: ExplainedJob): boolean =>
+  partition === holder && reason !== "flowing" && reason !== "all-silent";
+
 /** "partition 1", "partitions 1, 4 and 7", "12 partitions". */
 export function namePartitions(partitions: readonly number[]): string {
   if (partitions.length === 1) return `partition ${partitions[0]}`;

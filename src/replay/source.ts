@@ -1,5 +1,6 @@
 import type { Origin } from "../job/output.ts";
 import type { TimeUnit } from "../job/settings.ts";
+import type { KafkaClient } from "../kafka/client.ts";
 import type { RawRecord } from "../records/raw-record.ts";
 
 /** One record of a source, decoded or rejected. The instance and its `value` are reused: copy what you keep. */
@@ -45,6 +46,24 @@ export interface Source {
   /** After a pass, what the user should know of it: values that were skipped as no numbers. */
   notes(): string[];
   close(): Promise<void>;
+}
+
+/** A partition's offsets when the topic was opened. */
+export interface PartitionSpan {
+  partition: number;
+  earliest: number;
+  /** `[start, end)` is read. The end is the last stable offset: an open transaction holds it below the high watermark. */
+  start: number;
+  end: number;
+  highWatermark: number;
+}
+
+export interface TopicSource extends Source {
+  /** For further questions to the cluster. It closes with the source. */
+  readonly client: KafkaClient;
+  readonly spans: readonly PartitionSpan[];
+  /** Known after a pass: whether the broker set the timestamps, or the producers did. */
+  logAppendTime: boolean;
 }
 
 export interface SourceOptions {

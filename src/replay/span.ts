@@ -1,17 +1,11 @@
 import { z } from "zod";
-import { durationMs, integer, textSetting } from "../job/values.ts";
-import { readEventTime } from "../records/event-time.ts";
+import { readMoment } from "../job/moment.ts";
+import { integer, textSetting } from "../job/values.ts";
 
-/** Epoch ms from a number of them, a date, `now`, or a duration ago. */
-function readMoment(text: string): number | undefined {
-  const agoMs = text === "now" ? 0 : /^\d+$/.test(text) ? null : durationMs(text.replace(/\s+ago$/, ""));
-  const time = agoMs === null ? readEventTime(text, "ms") : Date.now() - agoMs;
-  return typeof time === "number" ? time : undefined;
-}
+const readStart = (text: string): "earliest" | number | undefined => (text === "earliest" ? text : readMoment(text));
 
-/** `--from`: `earliest`, or the epoch ms that a time or a duration ago stands for. */
-export const readStart = (text: string): "earliest" | number | undefined =>
-  text === "earliest" ? text : readMoment(text);
+/** A bare number is epoch ms whatever its size, since a recording's clock may start at zero. */
+const readEnd = (text: string): number | undefined => (/^\d{1,14}$/.test(text) ? Number(text) : readMoment(text));
 
 export const mostPartitions = 10_000;
 
@@ -48,12 +42,10 @@ export const sourceSchema = z.object({
   from: textSetting(readStart, "earliest, a time or a duration ago")
     .optional()
     .meta({ placeholder: "start", description: "where to start in a topic: earliest, a time, or a duration ago" }),
-  until: textSetting(readMoment, "epoch ms, a time, a duration ago or now")
-    .optional()
-    .meta({
-      placeholder: "time",
-      description: "the arrival time at which to end, such as epoch ms (default: the end)",
-    }),
+  until: textSetting(readEnd, "epoch ms, a time or a duration ago").optional().meta({
+    placeholder: "time",
+    description: "the arrival time at which to end, such as epoch ms (default: the end)",
+  }),
 });
 
 export type FileSettings = z.output<typeof fileSchema> & { until?: number };

@@ -1,0 +1,32 @@
+import type { z } from "zod";
+import { SlackwaterError } from "../errors.ts";
+import type { FieldJob } from "../job/create-job.ts";
+import { flagOf } from "../job/values.ts";
+import { connectionOf, type connectionSchema } from "../kafka/connection.ts";
+import type { Source, SourceOptions, TopicSource } from "./source.ts";
+import { fileSchema, type SourceSettings } from "./span.ts";
+
+const usage = (message: string): SlackwaterError => new SlackwaterError("usage", message);
+
+/** Opens the file if one is named, and otherwise the topic. Each kind's code is loaded only when it is needed. */
+export async function openSource(
+  file: string | undefined,
+  job: FieldJob,
+  settings: SourceSettings & z.output<typeof connectionSchema>,
+  options: SourceOptions,
+): Promise<Source | TopicSource> {
+  const { topic, from, until } = settings;
+  if (file !== undefined) {
+    // A topic may be set in the environment for other commands; it is the file that the user has typed.
+    if (from !== undefined && from !== "earliest")
+      throw usage("--from applies to a topic; a file is read from its start");
+    const { openFileSource } = await import("./file-source.ts");
+    return openFileSource(file, job, settings, options);
+  }
+  if (topic === undefined) throw usage("name a file (- is standard input), or a topic with --brokers and --topic");
+  const misplaced = fileSchema.keyof().options.find((name) => settings[name] !== undefined);
+  if (misplaced !== undefined) throw usage(`${flagOf(misplaced)} applies to a file, not to a topic; leave it out`);
+  if (typeof from === "number" && until !== undefined && until < from) throw usage("--until is before --from");
+  const { openTopicSource } = await import("./topic-source.ts");
+  return openTopicSource(connectionOf(settings), job, { topic, from, until }, options);
+}

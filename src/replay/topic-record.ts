@@ -1,0 +1,59 @@
+import type { Origin } from "../job/output.ts";
+import type { TimeUnit } from "../job/settings.ts";
+import type { FieldDecoder } from "../records/field-decoder.ts";
+import { guardFuture, kafkaArrival } from "../records/future-guard.ts";
+import { RawRecord } from "../records/raw-record.ts";
+import type { PartitionQueue } from "./partition-queue.ts";
+import type { SourceRecord } from "./source.ts";
+
+/** The records of one pass over a topic, each in turn, decoded and guarded as a consumer would. */
+export class TopicRecord implements SourceRecord {
+  rejection: string | null = null;
+  future = false;
+  partition = 0;
+  arrival = Number.NEGATIVE_INFINITY;
+  key = "";
+  eventTime = Number.NaN;
+  timeUnit: TimeUnit | null = null;
+  readonly value: number[];
+  readonly #decoder: FieldDecoder;
+  readonly #maxFutureMs: number | null;
+  readonly #wallClock: number;
+  #raw = new RawRecord();
+
+  constructor(decoder: FieldDecoder, maxFutureMs: number | null, wallClock: number) {
+    this.value = decoder.value;
+    this.#decoder = decoder;
+    this.#maxFutureMs = maxFutureMs;
+    this.#wallClock = wallClock;
+  }
+
+  read({ record, highestTimestamp, arrival }: PartitionQueue): void {
+    const decoder = this.#decoder;
+    this.#raw = record;
+    this.partition = record.partition;
+    if (arrival >= 0 && arrival > this.arrival) this.arrival = arrival;
+    this.rejection = decoder.decode(record);
+    this.future = false;
+    if (this.rejection !== null) return;
+    this.key = decoder.key;
+    this.eventTime = decoder.eventTime;
+    this.timeUnit = decoder.timeUnit;
+    this.rejection = guardFuture(this.eventTime, kafkaArrival(highestTimestamp, this.#wallClock), this.#maxFutureMs);
+    this.future = this.rejection !== null;
+    // With no believable timestamp yet, time starts as it does in a file with no arrival field.
+    if (arrival < 0 && !this.future && this.eventTime > this.arrival) this.arrival = this.eventTime;
+  }
+
+  origin(): Origin {
+    return { partition: this.partition, offset: this.#raw.offset };
+  }
+
+  original(): RawRecord {
+    return this.#raw;
+  }
+
+  payload(): RawRecord {
+    return this.#raw;
+  }
+}

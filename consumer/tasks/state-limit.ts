@@ -17,7 +17,8 @@ export class StateLimit {
   readonly #tasks: WindowTask[];
   #openWindows = 0;
   #countedAt = 0;
-  #countedSize = 0;
+  /** The size and the watermarks at the last count, which walks the whole state. */
+  #countedFor = "";
 
   constructor(limit: number, routes: Route[], tasks: WindowTask[]) {
     this.#limit = limit;
@@ -40,9 +41,10 @@ export class StateLimit {
       for (const task of this.#tasks) task.unavoidable = 0;
       return;
     }
-    if (now - this.#countedAt >= recountEveryMs && this.#openWindows !== this.#countedSize) {
+    const situation = `${this.#openWindows} ${this.#tasks.map((task) => task.combined.value)}`;
+    if (now - this.#countedAt >= recountEveryMs && situation !== this.#countedFor) {
       this.#countedAt = now;
-      this.#countedSize = this.#openWindows;
+      this.#countedFor = situation;
       for (const task of this.#tasks) task.countUnavoidable();
     }
     if (this.#sum("unavoidable") > this.#limit) throw this.exceeded("even with every partition that is ahead paused");

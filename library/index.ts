@@ -1,0 +1,9 @@
+export { SlackwaterError } from "../src/errors.ts";
+export type { Aggregate } from "../src/event-time/aggregate.ts";
+export type { WindowResult } from "../src/event-time/window-operator.ts";
+export type { Job } from "../src/job/job.ts";
+export type { LateRecord, Output, RejectedRecord } from "../src/job/output.ts";
+export { defineJob } from "./define-job.ts";
+export { readResults } from "./read-results.ts";
+export { type JobRun, type RunOptions, runJob } from "./run-job.ts";
+export { TestDriver } from "./test-driver.ts";

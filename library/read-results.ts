@@ -1,0 +1,42 @@
+import { range } from "../consumer/group/assignment.ts";
+import { jobName } from "../consumer/settings.ts";
+import { topicsOf } from "../consumer/topics.ts";
+import type { WindowResult } from "../src/event-time/window-operator.ts";
+import type { Job } from "../src/job/job.ts";
+import { parseSettings } from "../src/job/values.ts";
+import { connect } from "../src/kafka/client.ts";
+import { PartitionReader } from "../src/kafka/reader.ts";
+import { listOffsets, requireTopic } from "../src/kafka/topics.ts";
+import { connectionFrom, type KafkaOptions } from "./kafka-options.ts";
+
+/**
+ * Follows the committed results in a job's windows topic from its start, until the signal aborts or the loop is left.
+ * The job only gives the results their type.
+ */
+export async function* readResults<Value, Accumulator, Result>(
+  _job: Job<Value, Accumulator, Result>,
+  options: KafkaOptions,
+): AsyncGenerator<WindowResult<Result>> {
+  const { signal } = options;
+  const topic = topicsOf(parseSettings(jobName, options.name)).windows;
+  const client = await connect(connectionFrom(options), { signal });
+  const reader = new PartitionReader(client);
+  const close = () => reader.close();
+  signal?.addEventListener("abort", close);
+  try {
+    const starts = await listOffsets(client, topic, range((await requireTopic(client, topic)).partitions), "earliest");
+    for (const [partition, offset] of starts) reader.add(topic, partition, offset);
+    while (!signal?.aborted) {
+      const results: WindowResult<Result>[] = [];
+      for (const fetched of await reader.next()) {
+        fetched.forEach((record) => {
+          results.push(JSON.parse(String(record.value)));
+        });
+      }
+      yield* results;
+    }
+  } finally {
+    signal?.removeEventListener("abort", close);
+    client.close();
+  }
+}

@@ -23,6 +23,7 @@ export interface UavSnapshot extends Flight {
 
 export interface FleetSnapshot {
   now: number;
+  startedAt: number;
   uavCount: number;
   partitions: number;
   rate: number;
@@ -50,12 +51,15 @@ export class Fleet {
   /** Messages handed out so far, by partition. */
   readonly produced: number[] = [];
   readonly #startAt: number;
+  readonly #clocksBehindMs: number;
   readonly #stride: number;
   readonly #chain: FaultChain;
   #partitions = 0;
   #reports = 0;
 
-  constructor(settings: FleetSettings, startAt: number) {
+  /** Every UAV's clock runs `clocksBehindMs` behind the times that the fleet is handed. */
+  constructor(settings: FleetSettings, startAt: number, clocksBehindMs = 0) {
+    this.#clocksBehindMs = clocksBehindMs;
     this.settings = settings;
     this.#startAt = startAt;
     this.#stride = strideFor(settings.uavs);
@@ -132,7 +136,17 @@ export class Fleet {
       { length: partitions },
       (_, index) => Math.ceil((uavCount - index) / partitions) || 0,
     );
-    return { now, uavCount, partitions, rate, seed, uavsByPartition, uavs, faults: stages.map(viewOf) };
+    return {
+      now,
+      startedAt: this.#startAt,
+      uavCount,
+      partitions,
+      rate,
+      seed,
+      uavsByPartition,
+      uavs,
+      faults: stages.map(viewOf),
+    };
   }
 
   get #nextReportAt(): number {
@@ -149,7 +163,18 @@ export class Fleet {
   #messageOf({ uav, partition, seq, takenAt, ts, at, malformed }: Report): FleetMessage {
     const key = keyOf(uav);
     const { lat, lon, altM, speedMps, headingDeg, batteryPct, phase } = this.#flightOf(uav, takenAt);
-    const value = JSON.stringify({ uavId: key, ts, seq, lat, lon, altM, speedMps, headingDeg, batteryPct, phase });
+    const value = JSON.stringify({
+      uavId: key,
+      ts: ts - this.#clocksBehindMs,
+      seq,
+      lat,
+      lon,
+      altM,
+      speedMps,
+      headingDeg,
+      batteryPct,
+      phase,
+    });
     (this.produced[partition] as number)++;
     const corrupt = malformed ? corruptions[(uav + seq) % corruptions.length] : undefined;
     return { partition, key, value: corrupt?.(value) ?? value, at };

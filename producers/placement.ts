@@ -15,11 +15,12 @@ export function partitionOf(uav: number, uavs: number, partitions: number): numb
   return uav < fuller * (each + 1) ? Math.floor(uav / (each + 1)) : Math.floor((uav - fuller) / each);
 }
 
-const coprime = (one: number, other: number): boolean => (other === 0 ? one === 1 : coprime(other, one % other));
+export const greatestDivisor = (one: number, other: number): number =>
+  other === 0 ? one : greatestDivisor(other, one % other);
 
 /** A step that visits every UAV once a round, and spreads each partition's reports evenly over that round. */
 export function strideFor(uavs: number): number {
   let stride = Math.max(1, Math.round(uavs * 0.382));
-  while (!coprime(stride, uavs)) stride++;
+  while (greatestDivisor(stride, uavs) > 1) stride++;
   return stride;
 }

@@ -6,6 +6,11 @@ export const mostPartitions = 100_000;
 const readRate = (text: string): number | undefined =>
   Number(text) >= 0.001 && Number(text) <= 1000 ? Number(text) : undefined;
 
+export const topicName = textSetting(
+  (text) => (/^[\w.-]{1,249}$/.test(text) && !/^\.\.?$/.test(text) ? text : undefined),
+  "a topic's name: up to 249 letters, digits, dots, dashes or underscores",
+);
+
 export const fleetSchema = z.object({
   uavs: integer(1, 1_000_000).prefault(8).meta({ placeholder: "count", description: "how many UAVs fly" }),
   partitions: integer(1, mostPartitions)

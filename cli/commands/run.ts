@@ -1,0 +1,86 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { z } from "zod";
+import { loadScenarios, loadShipped, shippedNames } from "../../harness/scenarios/catalogue.ts";
+import {
+  countOf,
+  formatJunit,
+  formatResult,
+  formatSummary,
+  type ScenarioResult,
+} from "../../harness/scenarios/report.ts";
+import { runInVirtualTime, runOnKafka } from "../../harness/scenarios/run.ts";
+import { topicName } from "../../producers/settings.ts";
+import { messageOf, SlackwaterError } from "../../src/errors.ts";
+import { toggle } from "../../src/job/values.ts";
+import { connectionOf, connectionSchema } from "../../src/kafka/connection.ts";
+import { createLogger, logSchema } from "../../src/logger.ts";
+import { defineCommand } from "../command.ts";
+
+function writeJunit(path: string, text: string): void {
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text);
+  } catch (cause) {
+    throw new SlackwaterError("usage", `--junit: ${messageOf(cause)}`, { cause });
+  }
+}
+
+export default defineCommand({
+  arguments: { "[scenarios...]": "YAML files, folders of them, or names of shipped scenarios" },
+  schema: z.object({
+    list: toggle.prefault(false).meta({ description: "list the shipped scenarios" }),
+    live: toggle.prefault(false).meta({ description: "run in real time on Kafka: a local broker, or --brokers" }),
+    topic: topicName.optional().meta({ placeholder: "topic", description: "live, the fleet's topic, over the file's" }),
+    junit: z.string().optional().meta({ placeholder: "file", description: "also write a JUnit XML report" }),
+    format: z.enum(["text", "json"]).prefault("text").meta({ placeholder: "format", description: "text or json" }),
+    ...connectionSchema.shape,
+    ...logSchema.shape,
+  }),
+  examples: [
+    "slackwater run silent-partition idle-partition",
+    "slackwater run scenarios/ --junit reports/slackwater.xml",
+    "slackwater run my-flink-job.yaml --live --brokers localhost:9092",
+  ],
+  async run({ settings, args, signal }) {
+    const { live, topic, junit, format } = settings;
+    if (settings.list) {
+      for (const name of shippedNames()) console.log(`${name.padEnd(19)}${loadShipped(name).name}`);
+      return 0;
+    }
+    if (args.length === 0) {
+      throw new SlackwaterError("usage", "name a scenario file, or a shipped scenario; --list shows those");
+    }
+    if (junit !== undefined && /\.ya?ml$/.test(junit)) {
+      throw new SlackwaterError("usage", `--junit would overwrite ${junit}; give it a file such as report.xml`);
+    }
+    const scenarios = args.flatMap(loadScenarios).map((scenario) => ({ ...scenario, topic: topic ?? scenario.topic }));
+    // An earlier report must not stand for a run that fails to finish, and a bad path shows before the wait.
+    if (junit !== undefined) writeJunit(junit, "");
+    if (!live && settings.brokers !== undefined) {
+      console.error("This runs in virtual time; add --live to run on --brokers.");
+    }
+    const running = live
+      ? runOnKafka(scenarios, {
+          connection: settings.brokers === undefined ? null : connectionOf(settings),
+          logger: createLogger(settings.logLevel),
+          signal,
+        })
+      : runInVirtualTime(scenarios, signal);
+
+    const results: ScenarioResult[] = [];
+    try {
+      for await (const result of running) {
+        results.push(result);
+        if (format === "text") console.log(formatResult(result, process.stdout.hasColors?.() ?? false));
+      }
+    } catch (error) {
+      // A run that was cut short has shown nothing, so it must not pass.
+      if (signal.aborted) return 130;
+      throw error;
+    }
+    if (junit !== undefined) writeJunit(junit, formatJunit(results));
+    console.log(format === "text" ? formatSummary(results) : JSON.stringify({ scenarios: results }, null, 2));
+    return countOf(results, "failed") > 0 ? 1 : 0;
+  },
+});

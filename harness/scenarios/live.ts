@@ -1,0 +1,147 @@
+import { randomBytes } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { driveFleet } from "../../producers/drive.ts";
+import { describeFault } from "../../producers/faults.ts";
+import { Fleet } from "../../producers/fleet.ts";
+import { openTopic, openTopicSink } from "../../producers/topic-sink.ts";
+import { messageOf, SlackwaterError } from "../../src/errors.ts";
+import { connect } from "../../src/kafka/client.ts";
+import type { Connection } from "../../src/kafka/connection.ts";
+import { deleteTopics } from "../../src/kafka/topics.ts";
+import type { Logger } from "../../src/logger.ts";
+import { counted, exactDuration, printable, roughDuration } from "../../src/text.ts";
+import { type LiveContext, type LiveJob, startOwnJob, watchUsersJob } from "./live-jobs.ts";
+import { Recording } from "./recording.ts";
+import { periodOf, type Scenario } from "./scenario.ts";
+import { clock } from "./words.ts";
+
+export interface LiveOptions {
+  connection: Connection;
+  logger: Logger;
+  signal: AbortSignal;
+}
+
+const pollMs = 50;
+const joinMs = 120_000;
+/** Leaves time for a look at each job between choosing the start and reaching it. */
+const leadMs = 200;
+/** A fleet that is further behind has staged other faults than the scenario's. */
+const mostBehindMs = 5000;
+
+const nextMultiple = (time: number, stepMs: number): number => Math.ceil(time / stepMs) * stepMs;
+
+/** Resolves once every job is ready, or throws what `complaint` says of the first that is not. */
+async function until(
+  jobs: LiveJob[],
+  ready: (job: LiveJob) => boolean,
+  patience: { ms: number; signal: AbortSignal; complaint(job: LiveJob): string },
+): Promise<void> {
+  const deadline = Date.now() + patience.ms;
+  for (let slow = jobs.find((job) => !ready(job)); slow !== undefined; slow = jobs.find((job) => !ready(job))) {
+    if (Date.now() > deadline) throw new SlackwaterError("failure", patience.complaint(slow));
+    await sleep(pollMs, undefined, { signal: patience.signal });
+  }
+}
+
+async function warmUp(context: LiveContext, jobs: LiveJob[], since: number, ms: number, signal: AbortSignal) {
+  const { topic, logger } = context;
+  for (const { name, output } of context.scenario.jobs) {
+    if (output === null) continue;
+    const message = `waiting for ${name} to read ${topic} and write a window to ${output.topic}; start it if need be`;
+    logger.info({ event: "warming-up", job: name, topic }, printable(message));
+  }
+  const complaint = ({ job }: LiveJob) =>
+    `${job.name} wrote no new window to ${job.output?.topic} in ${exactDuration(ms)}; check that it runs, reads ${topic} and commits its output, or change warmUp`;
+  await until(jobs, (job) => job.warm(since), { ms, signal, complaint });
+}
+
+/** Flies the fleet through the scenario's faults, once the jobs have been started. */
+async function perform(context: LiveContext, jobs: LiveJob[], signal: AbortSignal): Promise<Recording[]> {
+  const { scenario, client, topic, logger } = context;
+  const { send } = await openTopicSink(client, topic, scenario.fleet.partitions);
+  const complaint = ({ job }: LiveJob) => `${job.name} did not start in ${exactDuration(joinMs)}; check the cluster`;
+  await until(jobs, (job) => job.listening(), { ms: joinMs, signal, complaint });
+
+  const periodMs = periodOf(scenario);
+  const warmUpMs = scenario.jobs.some(({ output }) => output !== null) ? scenario.warmUpMs : null;
+  // 0s must be a window boundary. Where nobody can tell, the UAVs' clocks are set back to one instead of waiting.
+  const unobserved = scenario.topic === null && scenario.jobs.every(({ settings }) => settings.time !== "@timestamp");
+  let startAt = nextMultiple(Date.now() + leadMs, unobserved ? 1 : warmUpMs === null ? periodMs : 1000);
+  const clocksBehindMs = unobserved ? startAt % periodMs : 0;
+  const fleet = new Fleet(scenario.fleet, startAt, clocksBehindMs);
+  driveFleet(fleet, { send }, { signal, logger }).catch(context.fail);
+  if (warmUpMs !== null) {
+    await warmUp(context, jobs, startAt, warmUpMs, signal);
+    startAt = nextMultiple(Date.now() + leadMs, periodMs);
+  }
+
+  const endAt = startAt + scenario.durationMs;
+  const faults = scenario.faults.map((fault) => ({ at: fault.at, ...fleet.inject(fault, startAt + fault.at) }));
+  const recordings = jobs.map((job) => {
+    const recording = new Recording(scenario, job.job, startAt, startAt - clocksBehindMs);
+    job.record(recording);
+    return recording;
+  });
+  const plan = `starts in ${roughDuration(startAt - Date.now())} and lasts ${exactDuration(scenario.durationMs)}`;
+  logger.info({ event: "scenario", topic, startAt }, `"${printable(scenario.name)}" ${plan}`);
+  for (let now = Date.now(); now < endAt; now = Date.now()) {
+    for (const job of jobs) job.poll();
+    while (faults[0] !== undefined && faults[0].since <= now) {
+      const fault = faults.shift() as (typeof faults)[number];
+      logger.info({ event: "injected" }, `${clock(fault.at)}: ${describeFault(fault)}`);
+    }
+    if (now > startAt && now - fleet.nextAt > mostBehindMs) {
+      const cause = "Kafka is away, or the fleet is too large for this machine";
+      throw new SlackwaterError("failure", `the fleet fell behind the clock, so the run shows nothing: ${cause}`);
+    }
+    await sleep(Math.min(pollMs, endAt - now), undefined, { signal });
+  }
+  return recordings;
+}
+
+/** Deletes what the run made. The verdict does not depend on it. */
+async function tidy({ connection, logger }: LiveOptions, name: string, jobs: LiveJob[]): Promise<void> {
+  try {
+    const client = await connect(connection);
+    const removals = [deleteTopics(client, [name]), ...jobs.map((job) => job.remove(client))];
+    await Promise.allSettled(removals);
+    client.close();
+    await Promise.all(removals);
+  } catch (error) {
+    logger.warn(`the topics and groups that start with ${name} may be left: ${printable(messageOf(error))}`);
+  }
+}
+
+/** Runs a scenario in real time. Slackwater's jobs are group members in this process; the user's are only watched. */
+export async function runLive(scenario: Scenario, options: LiveOptions): Promise<Recording[]> {
+  const { connection, logger } = options;
+  const name = `slackwater-run-${randomBytes(4).toString("hex")}`;
+  const topic = scenario.topic ?? name;
+  const client = await connect(connection, options);
+  const stop = new AbortController();
+  const fail = (error: unknown) => stop.abort(error);
+  options.signal.addEventListener("abort", () => fail(options.signal.reason), { signal: stop.signal });
+  const context = { scenario, topic, client, connection, logger, fail };
+  const jobs: LiveJob[] = [];
+  try {
+    options.signal.throwIfAborted();
+    const wanted = scenario.fleet.partitions;
+    const partitions = await openTopic(client, topic, wanted);
+    if (partitions !== wanted) {
+      const counts = `${topic} has ${counted(partitions, "partition")}, and the fleet of ${scenario.file} ${wanted}`;
+      throw new SlackwaterError("usage", `${counts}; change the fleet's partitions, or use another --topic`);
+    }
+    for (const [index, job] of scenario.jobs.entries()) {
+      const { output } = job;
+      jobs.push(await (output ? watchUsersJob(context, job, output) : startOwnJob(context, job, `${name}-${index}`)));
+    }
+    return await perform(context, jobs, stop.signal);
+  } catch (error) {
+    throw stop.signal.aborted ? stop.signal.reason : error;
+  } finally {
+    stop.abort();
+    client.close();
+    await Promise.all(jobs.map((job) => job.stop()));
+    await tidy(options, name, jobs);
+  }
+}

@@ -1,0 +1,48 @@
+import { Hono } from "hono";
+import { Registry } from "prom-client";
+import { type ListenOptions, serve } from "../src/http/serve.ts";
+import type { Logger } from "../src/logger.ts";
+import { counted } from "../src/text.ts";
+import { driveFleet } from "./drive.ts";
+import { Fleet } from "./fleet.ts";
+import { registerFleetMetrics } from "./metrics.ts";
+import type { Playback } from "./play.ts";
+import { fleetRoutes } from "./routes.ts";
+import type { FleetSettings } from "./settings.ts";
+import { openTopicSink } from "./topic-sink.ts";
+
+interface FlyOptions extends Playback {
+  /** `null` serves no HTTP. */
+  listen: ListenOptions | null;
+  durationMs: number | undefined;
+}
+
+function appOf(fleet: Fleet, logger: Logger): Hono {
+  const registry = new Registry();
+  registerFleetMetrics(fleet, registry);
+  return new Hono()
+    .get("/healthz", (context) => context.json({ status: "ok" }))
+    .get("/metrics", async (context) =>
+      context.text(await registry.metrics(), 200, { "content-type": registry.contentType }),
+    )
+    .route("/", fleetRoutes(fleet, logger));
+}
+
+/** Flies a fleet into a topic, with no job beside it, until the signal is aborted or the time is up. */
+export async function flyFleet(settings: FleetSettings, options: FlyOptions): Promise<Fleet> {
+  const { client, topic, listen, durationMs, logger, signal } = options;
+  const sink = await openTopicSink(client, topic, settings.partitions);
+  const partitions = await sink.partitions();
+  const startAt = Date.now();
+  const fleet = new Fleet({ ...settings, partitions }, startAt);
+  const server = listen && (await serve(appOf(fleet, logger), listen));
+  const flying = `flying ${counted(settings.uavs, "UAV")} on ${counted(partitions, "partition")} of ${topic}`;
+  const control = server ? `faults are taken at ${server.url}` : "with --port it would take faults";
+  logger.info({ event: "flying", partitions, url: server?.url }, `${flying}; ${control}`);
+  try {
+    await driveFleet(fleet, sink, { signal, logger, until: durationMs && startAt + durationMs });
+  } finally {
+    await server?.close();
+  }
+  return fleet;
+}

@@ -1,0 +1,110 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf, SlackwaterError } from "../src/errors.ts";
+import { originText } from "../src/job/original.ts";
+import { RecordBuffer } from "../src/kafka/batch.ts";
+import type { KafkaClient } from "../src/kafka/client.ts";
+import { partitionForKey } from "../src/kafka/partitioner.ts";
+import { createProducer } from "../src/kafka/producer.ts";
+import { describeTopics } from "../src/kafka/topics.ts";
+import type { Logger } from "../src/logger.ts";
+import type { SourceRecord } from "../src/replay/source.ts";
+import { counted, printable, roughDuration } from "../src/text.ts";
+import { type OpenRecording, openRecording, type RecordingSettings } from "./open-recording.ts";
+import { openTopic } from "./topic-sink.ts";
+
+export interface Playback {
+  client: KafkaClient;
+  topic: string;
+  logger: Logger;
+  signal: AbortSignal;
+}
+
+export interface Played {
+  /** Records that Kafka has confirmed. */
+  records: number;
+  partitions: number;
+  /** Rows with no usable key or time. They are sent too, for the job to reject. */
+  unusable: number;
+  firstUnusable: string | null;
+}
+
+/** Records that are due within this time of each other are sent together. */
+const togetherMs = 5;
+const longPauseMs = 10_000;
+
+async function waitUntil(time: number, { logger, signal }: Playback): Promise<void> {
+  const pauseMs = time - Date.now();
+  if (pauseMs >= longPauseMs) logger.info(`the next record is due in ${roughDuration(pauseMs)}`);
+  while (Date.now() < time) await sleep(Math.min(longPauseMs, time - Date.now()), undefined, { signal });
+}
+
+async function send({ source, keyOf }: OpenRecording, settings: RecordingSettings, playback: Playback, played: Played) {
+  const producer = await createProducer(playback.client);
+  const { speed, key: keyField, partitionField } = settings;
+  const placed = keyField !== undefined || partitionField !== undefined;
+  const parcels: { dueAt: number; buffer: RecordBuffer }[] = [];
+  let first: { arrival: number; at: number } | undefined;
+  let dueAt = 0;
+  let turn = 0;
+
+  function pack(record: SourceRecord): void {
+    if (record.rejection !== null) {
+      played.unusable++;
+      played.firstUnusable ??= `${originText(record.origin())}: ${record.rejection}`;
+    } else if (speed !== null) {
+      first ??= { arrival: record.arrival, at: Date.now() };
+      dueAt = first.at + (record.arrival - first.arrival) / speed;
+    }
+    let parcel = parcels.at(-1);
+    if (parcel === undefined || dueAt > parcel.dueAt) {
+      // What is overdue goes in one send, so that a slow link catches up.
+      parcel = { dueAt: Math.max(dueAt + togetherMs, Date.now()), buffer: new RecordBuffer() };
+      parcels.push(parcel);
+    }
+    const key = keyOf(record);
+    let partition = placed ? record.partition : -1;
+    if (partition < 0) partition = key === null ? turn++ % played.partitions : partitionForKey(key, played.partitions);
+    parcel.buffer.append(playback.topic, partition, key, record.payload().value, parcel.dueAt);
+  }
+
+  // One send is in flight while the next chunk is read.
+  let inFlight = Promise.resolve();
+  try {
+    for await (const _ of source.read(pack)) {
+      for (const { dueAt, buffer } of parcels.splice(0)) {
+        await inFlight;
+        await waitUntil(dueAt, playback);
+        inFlight = producer.send(buffer).then(() => {
+          played.records += buffer.count;
+        });
+        inFlight.catch(() => {});
+      }
+    }
+  } finally {
+    await inFlight;
+  }
+}
+
+/** Sends every row of a file to a topic, once and in order, as JSON. Returns early if the signal is aborted. */
+export async function playFile(path: string, settings: RecordingSettings, playback: Playback): Promise<Played> {
+  const { client, topic, logger, signal } = playback;
+  const existing = (await describeTopics(client, [topic])).get(topic)?.partitions;
+  // The file is checked before a topic is made for it.
+  const recording = await openRecording(path, { ...settings, partitions: existing ?? settings.partitions }, signal);
+  const played: Played = { records: 0, partitions: recording.source.partitions, unusable: 0, firstUnusable: null };
+  try {
+    await openTopic(client, topic, played.partitions);
+    if (existing !== undefined && existing !== (settings.partitions ?? existing)) {
+      logger.warn(`${printable(topic)} exists, so its ${counted(existing, "partition")} will be used`);
+    }
+    await send(recording, settings, playback, played);
+  } catch (cause) {
+    if (signal.aborted) return played;
+    if (played.records === 0 || !(cause instanceof SlackwaterError)) throw cause;
+    const message = `${messageOf(cause)}; the first ${counted(played.records, "record")} had been sent`;
+    throw new SlackwaterError(cause.code, message, { cause });
+  } finally {
+    await recording.source.close();
+  }
+  return played;
+}

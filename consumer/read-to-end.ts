@@ -24,7 +24,8 @@ export async function readToEnd(
   const from = whole
     ? offset
     : Math.max(offset, (await listOffsets(client, topic, [partition], "earliest")).get(partition) as number);
-  for await (const fetched of readRange(client, topic, [{ partition, from, until }], signal)) apply(fetched);
+  for await (const fetched of readRange(client, topic, [{ partition, from, until }], signal, { reuseBuffers: true }))
+    apply(fetched);
   signal.throwIfAborted();
   return until;
 }

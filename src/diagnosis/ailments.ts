@@ -53,10 +53,12 @@ export function ailmentsOf(survey: Survey, { clock }: WrongClocks, growing?: Rea
     const explains = (pause: Silence) => pause.to === costliestPause?.to;
     const wasSilent = pauses.some(explains);
     const lasting = lagging !== undefined && lengthOf(lagging) > 0;
-    // Where arrival times are only guessed, a lag looks like a pause at first.
-    const lateAfterResume = lasting
-      ? wasSilent && afterResume.records > 0
-      : afterResume.late > 0 || (afterResume.records > 0 && (wasSilent || afterResume.worstMs >= 10_000));
+    // A partition that lags or stands still is overdue after any pause; only a real silence is to blame for that.
+    const lateAfterResume =
+      lasting || frozen !== undefined
+        ? wasSilent && afterResume.records > 0
+        : afterResume.records > own.disorder.records / 20 &&
+          (afterResume.late > 0 || wasSilent || afterResume.worstMs >= 10_000);
     if (lateAfterResume) pauses = pauses.filter((pause) => !explains(pause));
     if (lateAfterResume && !lasting) lagging = undefined;
     return [{ partition, survey: own, silences: pauses, frozen, lagging, lateAfterResume }];

@@ -41,6 +41,7 @@ export async function chooseClock(stream: Stream, ignored: RowSet, known?: "stam
   const leads: number[] = [];
   const sampleEvery = Math.ceil(recording.length / mostSamples);
   let previous = -1;
+  let firstEventTime: number | undefined;
   let stamped = arrivalKind === "create-time";
   await recording.scan(({ index, partition, eventTime, arrival }) => {
     if (index === 0) arrivals.from = arrival;
@@ -48,6 +49,7 @@ export async function chooseClock(stream: Stream, ignored: RowSet, known?: "stam
     if (ignored.has(index)) return;
     const extent = extents[partition] as Extent;
     if (extent.records++ === 0) extent.first = eventTime;
+    firstEventTime ??= eventTime;
     if (partition !== previous) extent.runs++;
     else extent.inRunsMs += Math.max(0, eventTime - extent.high);
     previous = partition;
@@ -70,6 +72,7 @@ export async function chooseClock(stream: Stream, ignored: RowSet, known?: "stam
     from: used.reduce((low, { first }) => Math.min(low, first), Number.POSITIVE_INFINITY),
     to: used.reduce((high, extent) => Math.max(high, extent.high), Number.NEGATIVE_INFINITY),
   };
+  if (kind === "order") events.from = firstEventTime ?? 0;
   const [low = 0, middle = 0] = [quantile(leads, 0.05), quantile(leads, 0.4)];
   // If most clocks are ahead by the same, the arrival times are behind. Scatter on both sides of them is disorder.
   const scatterMs = Math.min(2 * (middle - low), 60_000);

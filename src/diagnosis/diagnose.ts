@@ -11,6 +11,7 @@ import { causes } from "./reasons.ts";
 import { recommend } from "./recommend.ts";
 import { Recording, RowSet } from "./recording.ts";
 import { type Finding, findingOf, type PartitionRow, type Report } from "./report.ts";
+import { isHush } from "./silence.ts";
 import { dataStreamSnippet, flagsOf, shellWord, sqlSnippet } from "./snippets.ts";
 import { farMs } from "./spikes.ts";
 import { type Evidence, stallFindings } from "./stall-findings.ts";
@@ -119,15 +120,25 @@ async function examine(
   const { outOfOrdernessMs, idlenessMs } = settings;
   const current = await runTrial(stream, wrong, { outOfOrdernessMs, idlenessMs }, { late });
   const survey = await new Survey(stream, wrong, late).run();
+  let ailments = ailmentsOf(survey, wrong);
+  let growing = new Set<number>();
+  const seemsSilent =
+    isHush(survey.arrivals, (stream.endsAt ?? 0) - survey.arrivals.last) ||
+    ailments.some(({ silences }) => silences.some(({ ongoing }) => ongoing));
+  // A producer that stamps its records with their event times looks silent when it is only behind.
+  if (topic !== undefined && wrong.clock.kind === "stamped" && seemsSilent) {
+    growing = await topic.growing();
+    ailments = ailmentsOf(survey, wrong, growing);
+  }
   const evidence: Evidence = {
     stream,
     wrong,
     survey,
-    ailments: ailmentsOf(survey, wrong, topic?.growing),
+    ailments,
     keysOf: survey.keys.byPartition(stream.partitions),
     earlier: topic?.earlier ?? new Set(),
     blocked: topic?.blocked ?? new Set(),
-    growing: topic?.growing ?? new Set(),
+    growing,
     malformed: intake.malformed,
   };
   const findings = [

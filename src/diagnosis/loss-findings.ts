@@ -70,8 +70,11 @@ function lateAfterResume(evidence: Evidence): Finding | undefined {
 }
 
 function disorder(evidence: Evidence): Finding | undefined {
-  const cases = evidence.ailments.flatMap(({ partition, survey, frozen }) => {
-    const parts = frozen === undefined ? [survey.disorder, survey.repeatedDisorder] : [survey.disorder];
+  const cases = evidence.ailments.flatMap(({ partition, survey, frozen, lateAfterResume }) => {
+    const parts = [survey.disorder];
+    if (frozen === undefined) parts.push(survey.repeatedDisorder);
+    // Where disorder is the rule, a straggler that happens to follow a pause is more of the same.
+    if (frozen === undefined && !lateAfterResume && survey.disorder.records > 0) parts.push(survey.afterResume);
     const sum = (field: "records" | "late") => parts.reduce((total, part) => total + part[field], 0);
     const worstMs = Math.max(...parts.map((part) => part.worstMs));
     const keys = [...new Set(parts.flatMap((part) => namesOf(evidence, part)))];

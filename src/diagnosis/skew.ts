@@ -28,7 +28,8 @@ class Totals {
 }
 
 /** What is kept of a key's last record while that was the highest on its partition. */
-const [row, partitionAt, jumpMs, records, behind, behindMs, behindSquares, turns, width] = [0, 1, 2, 3, 4, 5, 6, 7, 8];
+const [row, partitionAt, jumpRow, jumpMs, records] = [0, 1, 2, 3, 4];
+const [behind, behindMs, behindSquares, turns, width] = [5, 6, 7, 8, 9];
 
 class LeadFinder {
   readonly #totals: Totals[];
@@ -67,10 +68,13 @@ class LeadFinder {
       this.#close(key);
       return;
     }
-    // Records in a row from one key count from the first of them.
+    // Of records in a row from one key, the lead begins with the one that took the longest step.
     const inARow = last[at + partitionAt] === partition && last[at + records] === totals.records - 1;
-    last[at + jumpMs] =
-      inARow && Number.isFinite(last[at + jumpMs]) ? Math.max(-lagMs, last[at + jumpMs] as number) : -lagMs;
+    const earlierMs = last[at + jumpMs] as number;
+    if (!inARow || !Number.isFinite(earlierMs) || -lagMs > earlierMs) {
+      last[at + jumpMs] = -lagMs;
+      last[at + jumpRow] = index;
+    }
     last[at + partitionAt] = partition;
     last[at + records] = totals.records;
     last[at + behind] = totals.behind;
@@ -117,7 +121,8 @@ class LeadFinder {
     }
     if (lead === undefined) {
       const jumped = (last[at + jumpMs] as number) >= (0.75 * sumMs) / count;
-      lead = { key, partition, firstRow: index, lastRow: index, records: 0, behind: 0, behindMs: 0, jumped, turns: 0 };
+      const firstRow = last[at + jumpRow] as number;
+      lead = { key, partition, firstRow, lastRow: index, records: 0, behind: 0, behindMs: 0, jumped, turns: 0 };
       this.#open.set(key, lead);
     }
     lead.lastRow = index;

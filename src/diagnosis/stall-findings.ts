@@ -72,8 +72,13 @@ function silentPartition(evidence: Evidence): Finding | undefined {
   if (cases.length === 0) return undefined;
   const partitions = [...new Set(cases.map(({ partition }) => partition))].sort((one, other) => one - other);
   const ongoing = cases.every(({ silence }) => silence.ongoing);
+  // The start of what was read may cut into any pause.
+  const onlyAtFirst = cases.every(
+    ({ partition, silence }) => !silence.ongoing && silence.to === evidence.survey.partitions[partition]?.gaps.first,
+  );
   return findingOf("silent-partition", {
     partitions,
+    harmful: !onlyAtFirst,
     summary: ongoing ? undefined : `${capitalized(partitionsText(partitions))} fell silent while others kept sending.`,
     keys: cases.flatMap(({ keys }) => keys),
     evidence: cases.map(({ text }) => text),

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { KafkaClient } from "../kafka/client.ts";
 import { describeGroup, groupOffsets } from "../kafka/group.ts";
-import { listOffsets, topicConfig } from "../kafka/topics.ts";
+import { listOffsets } from "../kafka/topics.ts";
+import type { TopicSource } from "../replay/source.ts";
 import { counted, roughDuration } from "../text.ts";
 import { type Finding, findingOf } from "./report.ts";
 
@@ -14,96 +14,102 @@ export interface TopicFacts {
   earlier: Set<number>;
   /** Partitions whose end is hidden by a transaction that stays open. */
   blocked: Set<number>;
-  /** Partitions that have had records since the span's end, and so are not silent. */
-  growing: Set<number>;
   findings: Finding[];
+  /** Watches the topic for a moment, and gives the partitions that have had records since the span's end. */
+  growing(): Promise<Set<number>>;
 }
 
 export interface TopicQuestion {
-  topic: string;
   readAt: number;
-  /** Each partition's offsets at the two ends of the span. */
-  span: readonly { start: number; end: number }[];
   /** The offset after each partition's last record in the span; transaction markers may follow it. */
   recordEnds: ReadonlyMap<number, number>;
   group: string | undefined;
-  signal?: AbortSignal;
+  signal: AbortSignal | undefined;
 }
 
 /** A working producer ends its transaction, and a working consumer commits, within this. Kafka's auto-commit takes 5 s. */
 const patienceMs = 6000;
+const watchMs = 2500;
 /** Unread records older than this are more than the wait for the next commit or checkpoint. */
 const staleAfterMs = 60_000;
 
-/** Asks until nothing is left, or patience runs out, and returns what is left. */
-async function stillAfterWaiting<Item>(ask: () => Promise<Item[]>, signal: AbortSignal | undefined): Promise<Item[]> {
-  const deadline = Date.now() + patienceMs;
+const offsetsAt = ({ client, name, spans }: TopicSource, place: "stable" | number) =>
+  listOffsets(client, name, [...spans.keys()], place);
+
+/** Asks until nothing is left, or the time is up, and returns what is left. */
+async function leftAt<Item>(deadline: number, ask: () => Promise<Item[]>, signal?: AbortSignal): Promise<Item[]> {
   for (let left = await ask(); ; left = await ask()) {
     if (left.length === 0 || Date.now() >= deadline) return left;
     await sleep(250, undefined, { signal });
   }
 }
 
-async function openTransaction(
-  client: KafkaClient,
-  { topic, span, signal }: TopicQuestion,
-): Promise<Finding | undefined> {
-  const all = [...span.keys()];
-  const high = await listOffsets(client, topic, all, "high-watermark");
-  const first = await listOffsets(client, topic, all, "stable");
-  const stuck = await stillAfterWaiting(async () => {
-    const stable = await listOffsets(client, topic, all, "stable");
-    return [...stable].filter(
-      ([partition, offset]) => offset === first.get(partition) && offset < (high.get(partition) ?? 0),
+async function growing(source: TopicSource, { readAt, signal }: TopicQuestion): Promise<Set<number>> {
+  if (source.until !== null) return new Set();
+  await sleep(Math.max(0, readAt + watchMs - Date.now()), undefined, { signal });
+  const stable = await offsetsAt(source, "stable");
+  return new Set(
+    source.spans.filter(({ partition, end }) => (stable.get(partition) ?? 0) > end).map((span) => span.partition),
+  );
+}
+
+async function openTransaction(source: TopicSource, { readAt, signal }: TopicQuestion): Promise<Finding | undefined> {
+  const ask = async () => {
+    const stable = await offsetsAt(source, "stable");
+    return source.spans.filter(
+      ({ partition, end, highWatermark }) => end < highWatermark && stable.get(partition) === end,
     );
-  }, signal);
+  };
+  const stuck = await leftAt(readAt + patienceMs, ask, signal);
   if (stuck.length === 0) return undefined;
   return findingOf("open-transaction", {
-    partitions: stuck.map(([partition]) => partition),
+    partitions: stuck.map(({ partition }) => partition),
     evidence: stuck.map(
-      ([partition, offset]) =>
-        `Partition ${partition}: a read_committed reader stops at offset ${offset}, ` +
-        `${counted((high.get(partition) as number) - offset, "offset")} short of the end; that did not change in ${roughDuration(patienceMs)}.`,
+      ({ partition, end, highWatermark }) =>
+        `Partition ${partition}: a read_committed reader stops at offset ${end}, ` +
+        `${counted(highWatermark - end, "offset")} short of the end; that did not change in ${roughDuration(Date.now() - readAt)}.`,
     ),
   });
 }
 
 async function consumerBacklog(
-  client: KafkaClient,
-  { topic, span, recordEnds, readAt, signal }: TopicQuestion,
+  source: TopicSource,
+  question: TopicQuestion,
   group: string,
-  earliest: Map<number, number>,
-  isLive: () => Promise<boolean>,
 ): Promise<Finding | undefined> {
+  const { client, name, spans } = source;
+  const { recordEnds, readAt, signal } = question;
   let commits = 0;
-  const behind = await stillAfterWaiting(async () => {
-    const committed = await groupOffsets(client, group, topic);
+  const ask = async () => {
+    const committed = await groupOffsets(client, group, name);
     commits = committed.size;
-    return span.flatMap(({ end }, partition) => {
-      const offset = Math.max(committed.get(partition) ?? 0, earliest.get(partition) ?? 0);
+    return spans.flatMap(({ partition, earliest, end }) => {
+      const offset = Math.max(committed.get(partition) ?? 0, earliest);
       // A reader may stop one short of the end, before a transaction's marker.
       const unread = (recordEnds.get(partition) ?? end - 1) - offset;
       return unread > 0 ? [{ partition, offset, unread }] : [];
     });
-  }, signal);
+  };
+  const behind = await leftAt(readAt + patienceMs, ask, signal);
   if (behind.length === 0) return undefined;
 
   const members = (await describeGroup(client, group)).members.length;
-  const recent = await listOffsets(client, topic, [...span.keys()], readAt - staleAfterMs);
+  const recent = await offsetsAt(source, readAt - staleAfterMs);
   const stale = behind.some(({ partition, offset }) => offset < (recent.get(partition) ?? 0));
   const unread = behind.reduce((sum, one) => sum + one.unread, 0);
-  const read = span.reduce((sum, { start, end }) => sum + end - start, 0);
-  const harmful = stale || unread >= read / 4 || (members === 0 && !(await isLive()));
+  const read = spans.reduce((sum, { start, end }) => sum + end - start, 0);
+  const harmful = stale || unread >= read / 4 || (members === 0 && (await growing(source, question)).size === 0);
   const state =
     commits === 0
       ? "It has never committed an offset for this topic: check its name, and that the job commits (Flink does at checkpoints)."
       : members === 0
         ? "It has no members: the job is stopped, unless it assigns its own partitions, as Flink does."
         : `It has ${counted(members, "member")}.`;
+  const restart = "Start the job, or see why it does not commit; idleness does not help.";
   return findingOf("consumer-backlog", {
     harmful,
     partitions: behind.map(({ partition }) => partition),
-    summary: `Group "${group}" is ${counted(unread, "record")} behind${harmful ? "" : ", no more than a wait for its next commit"}.`,
+    summary: `Group "${group}" is ${counted(unread, "record")} behind${harmful ? "" : ", which its next commit may cover"}.`,
     evidence: [
       state,
       ...behind.map(
@@ -111,37 +117,23 @@ async function consumerBacklog(
           `Partition ${partition}: at offset ${offset}, ${counted(unread, "record")} unread.`,
       ),
     ],
-    advice: harmful
-      ? members === 0
-        ? "Start the job, or see why it does not commit; idleness does not help."
-        : undefined
-      : null,
+    advice: harmful ? (members === 0 ? restart : undefined) : null,
   });
 }
 
 /** Only reads: it joins no group and commits nothing. */
-export async function askTopicFacts(client: KafkaClient, question: TopicQuestion): Promise<TopicFacts> {
-  const { topic, span, group, readAt } = question;
-  const all = [...span.keys()];
-  const earliest = await listOffsets(client, topic, all, "earliest");
-  const grown = async () => {
-    const stable = await listOffsets(client, topic, all, "stable");
-    return all.filter((partition) => (stable.get(partition) ?? 0) > (span[partition]?.end ?? 0));
-  };
-  const [transaction, backlog, config] = await Promise.all([
-    openTransaction(client, question),
-    group === undefined
-      ? undefined
-      : consumerBacklog(client, question, group, earliest, async () => (await grown()).length > 0),
-    // Reading a topic does not need the right to read its settings, and only the wording rests on them.
-    topicConfig(client, topic).catch((): Record<string, string> => ({})),
+export async function askTopicFacts(source: TopicSource, question: TopicQuestion): Promise<TopicFacts> {
+  const { group, readAt } = question;
+  const [transaction, backlog] = await Promise.all([
+    openTransaction(source, question),
+    group === undefined ? undefined : consumerBacklog(source, question, group),
   ]);
   return {
-    logAppendTime: config["message.timestamp.type"] === "LogAppendTime",
+    logAppendTime: source.logAppendTime,
     readAt,
-    earlier: new Set(all.filter((partition) => (span[partition]?.start ?? 0) > 0)),
+    earlier: new Set(source.spans.filter(({ start }) => start > 0).map(({ partition }) => partition)),
     blocked: new Set(transaction?.partitions),
-    growing: new Set(await grown()),
     findings: [transaction, backlog].filter((finding) => finding !== undefined),
+    growing: () => growing(source, question),
   };
 }

@@ -15,11 +15,11 @@ export async function openSource(
   settings: SourceSettings & z.output<typeof connectionSchema>,
   options: SourceOptions,
 ): Promise<Source | TopicSource> {
-  const { topic, from, until } = settings;
+  const { topic, from, endOffsets, until } = settings;
   if (file !== undefined) {
     // A topic may be set in the environment for other commands; it is the file that the user has typed.
-    if (from !== undefined && from !== "earliest")
-      throw usage("--from applies to a topic; a file is read from its start");
+    if (typeof from === "number") throw usage("--from applies to a topic; a file is read from its start");
+    if (endOffsets !== undefined) throw usage("--end-offsets applies to a topic; in a file, use --until");
     const { openFileSource } = await import("./file-source.ts");
     return openFileSource(file, job, settings, options);
   }
@@ -28,5 +28,5 @@ export async function openSource(
   if (misplaced !== undefined) throw usage(`${flagOf(misplaced)} applies to a file, not to a topic; leave it out`);
   if (typeof from === "number" && until !== undefined && until < from) throw usage("--until is before --from");
   const { openTopicSource } = await import("./topic-source.ts");
-  return openTopicSource(connectionOf(settings), job, { topic, from, until }, options);
+  return openTopicSource(connectionOf(settings), job, { topic, from, endOffsets, until }, options);
 }

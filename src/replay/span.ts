@@ -42,6 +42,12 @@ export const sourceSchema = z.object({
   from: textSetting(readStart, "earliest, a time or a duration ago")
     .optional()
     .meta({ placeholder: "start", description: "where to start in a topic: earliest, a time, or a duration ago" }),
+  endOffsets: textSetting(
+    (text) => (/^\d{1,15}(\s*,\s*\d{1,15})*$/.test(text) ? text.split(",").map(Number) : undefined),
+    "an offset for each partition, such as 120,98,77",
+  )
+    .optional()
+    .meta({ placeholder: "list", description: "where to end in a topic: an offset for each partition, in order" }),
   until: textSetting(readEnd, "epoch ms, a time or a duration ago").optional().meta({
     placeholder: "time",
     description: "the arrival time at which to end, such as epoch ms (default: the end)",

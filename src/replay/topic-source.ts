@@ -1,9 +1,11 @@
 import FlatQueue from "flatqueue";
+import { SlackwaterError } from "../errors.ts";
 import type { FieldJob } from "../job/create-job.ts";
 import { connect, type KafkaClient } from "../kafka/client.ts";
 import type { Connection } from "../kafka/connection.ts";
 import { PartitionReader } from "../kafka/reader.ts";
 import { listOffsets, requireTopic } from "../kafka/topics.ts";
+import { counted } from "../text.ts";
 import { FieldCheck, wantedFields } from "./field-check.ts";
 import { PartitionQueue } from "./partition-queue.ts";
 import type { PartitionSpan, SourceOptions, SourceRecord, TopicSource } from "./source.ts";
@@ -12,17 +14,28 @@ import { TopicRecord } from "./topic-record.ts";
 export interface TopicSettings {
   topic: string;
   from?: "earliest" | number;
+  /** One a partition. They pin a span that later writes, and partitions added later, do not change. */
+  endOffsets?: number[];
   until?: number;
 }
 
 /** What is fetched ahead of the merge is about twice this, before decompression. */
 const fetchedBytes = 8 * 1024 * 1024;
 
-async function findSpans(client: KafkaClient, { topic, from = "earliest" }: TopicSettings): Promise<PartitionSpan[]> {
-  const partitions = Array.from({ length: (await requireTopic(client, topic)).partitions }, (_, index) => index);
+async function findSpans(client: KafkaClient, settings: TopicSettings): Promise<PartitionSpan[]> {
+  const { topic, from = "earliest", endOffsets } = settings;
+  const count = (await requireTopic(client, topic)).partitions;
+  if (endOffsets !== undefined && endOffsets.length > count) {
+    throw new SlackwaterError(
+      "usage",
+      `--end-offsets has too many offsets: "${topic}" has ${counted(count, "partition")}`,
+    );
+  }
+  const partitions = Array.from({ length: endOffsets?.length ?? count }, (_, index) => index);
   const earliest = await listOffsets(client, topic, partitions, "earliest");
   const starts = from === "earliest" ? earliest : await listOffsets(client, topic, partitions, from);
   const ends = await listOffsets(client, topic, partitions, "stable");
+  for (const [partition, end] of ends) ends.set(partition, Math.min(end, endOffsets?.[partition] ?? end));
   const highWatermarks = await listOffsets(client, topic, partitions, "high-watermark");
   return partitions.map((partition) => ({
     partition,

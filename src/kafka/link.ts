@@ -104,7 +104,7 @@ export class Link {
   /** Closes once the requests in flight have their answers. */
   retire(): void {
     this.#expiresAt = 0;
-    if (this.#pending.length === 0) this.close();
+    if (this.#pending.length === 0) this.close(unreachable(`the login at ${this.#address} ran out`));
   }
 
   close(failure: unknown = closedError()): void {

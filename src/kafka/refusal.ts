@@ -63,6 +63,7 @@ const explanations: Record<string, [ErrorCode, string]> = {
   INVALID_TRANSACTION_TIMEOUT: ["failure", "raise the broker's transaction.max.timeout.ms"],
   MESSAGE_TOO_LARGE: ["failure", "a batch of records is larger than the topic allows; raise its max.message.bytes"],
   INVALID_TIMESTAMP: ["bad-input", "a record's timestamp is further from the broker's clock than the topic allows"],
+  INVALID_RECORD: ["bad-input", "it refused a record, as a compacted topic does one without a key"],
   NON_EMPTY_GROUP: ["failure", "it still has members; stop them first"],
   INVALID_PRODUCER_EPOCH: ["failure", "a newer producer has taken over, or the transaction timed out"],
   UNKNOWN_MEMBER_ID: ["failure", "the group has gone on without this member"],

@@ -63,7 +63,10 @@ export function socketFailure(
   }
   if (cause !== undefined && code !== "ECONNRESET" && code !== "EPIPE") {
     const reason = networkReasons[code] ?? (code || reasonOf(cause));
-    return unreachable(`cannot reach Kafka at ${address} (${reason}); check that it is running there`, cause);
+    const advice = connection.brokers.includes(address)
+      ? "check that it is running there"
+      : "the cluster gave this address, so check that broker and its advertised.listeners";
+    return unreachable(`cannot reach Kafka at ${address} (${reason}); ${advice}`, cause);
   }
   // A broker hangs up without a word on a client that lacks what its listener expects, and also when it stops.
   let hint = "";

@@ -73,6 +73,11 @@ describeKafka("transactions", () => {
     expect(await valuesOf(cluster.client, topic)).toEqual([]);
   });
 
+  it("explain a record without a key for a compacted topic", async () => {
+    const topic = await cluster.topic(1, { "cleanup.policy": "compact" });
+    await expect((await cluster.writer()).commit(bufferOf(topic, ["a"]))).rejects.toThrow("without a key");
+  });
+
   it("name a topic that was deleted under them", async () => {
     const [kept, doomed] = [await cluster.topic(), await cluster.topic()];
     const writer = await cluster.writer();

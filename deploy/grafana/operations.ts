@@ -45,6 +45,7 @@ export const operations = dashboardOf("slackwater-operations", "Slackwater: oper
   graph("Memory", "Each member's resident memory.", "bytes").withTarget(byMember("process_resident_memory_bytes")),
   timeline("Alerts", "The shipped rules that are firing.")
     .span(24)
+    .noValue("No alert has fired")
     .mappings([{ type: MappingType.ValueToText, options: { 1: { text: "firing", color: "red" } } }])
     .withTarget(
       query(

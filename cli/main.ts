@@ -17,6 +17,7 @@ const summaries = {
   consume: "run one member of a job's consumer group",
   produce: "send the fleet's telemetry, or a recorded file, to a topic",
   reset: "delete a job's state, so that it can start afresh",
+  page: "serve the live page for a fleet and members that run elsewhere",
   broker: "run a local single-node Apache Kafka",
 };
 

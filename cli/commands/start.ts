@@ -1,0 +1,67 @@
+import { z } from "zod";
+import { memberSchema } from "../../consumer/settings.ts";
+import { javaAvailable } from "../../harness/broker/distribution.ts";
+import { hasJava17 } from "../../harness/broker/java.ts";
+import { pageListenSchema } from "../../harness/page-routes.ts";
+import { defaultTopic, type HarnessOptions, runHarness } from "../../harness/start/harness.ts";
+import { fleetSchema, topicName } from "../../producers/settings.ts";
+import { SlackwaterError } from "../../src/errors.ts";
+
+import { jobSchema, jobSettingsOf } from "../../src/job/settings.ts";
+import { connectionOf, connectionSchema } from "../../src/kafka/connection.ts";
+import { createLogger, logSchema } from "../../src/logger.ts";
+import { defineCommand } from "../command.ts";
+import { welcomeText } from "../print-welcome.ts";
+
+const schema = z.object({
+  broker: z.enum(["java", "embedded"]).optional().meta({
+    placeholder: "kind",
+    description: "java starts Apache Kafka, embedded runs without (default: java, given Java 17 and Maven)",
+  }),
+  ...pageListenSchema.shape,
+  topic: topicName
+    .prefault(defaultTopic)
+    .meta({ placeholder: "topic", description: "the fleet's topic; any other name also prefixes the jobs' names" }),
+  ...fleetSchema.shape,
+  ...jobSchema.shape,
+  idleness: jobSchema.shape.idleness.meta({
+    placeholder: "duration",
+    description: "silence after which a partition is idle, in the job that has idleness",
+  }),
+  maxOpenWindows: memberSchema.shape.maxOpenWindows,
+  ...connectionSchema.shape,
+  ...logSchema.shape,
+});
+
+function chooseBroker(settings: z.output<typeof schema>): HarnessOptions["broker"] {
+  if (settings.brokers === undefined) return settings.broker ?? (javaAvailable() ? "java" : "embedded");
+  if (settings.broker === undefined) return connectionOf(settings);
+  throw new SlackwaterError("usage", `--broker ${settings.broker} and --brokers name two places to run; give one`);
+}
+
+export default defineCommand({
+  schema,
+  examples: [
+    "slackwater start",
+    "slackwater start --broker embedded --uavs 10000 --partitions 64",
+    "slackwater start --brokers localhost:9092 --window sliding:10s/2s --idleness 5s",
+  ],
+  async run({ settings, signal }) {
+    const { topic, maxOpenWindows } = settings;
+    const broker = chooseBroker(settings);
+    const fellBack = broker === "embedded" && settings.broker === undefined;
+    const excuse = fellBack ? `${hasJava17() ? "Maven, which fetches it," : "Java 17 or later"} was not found` : null;
+    await runHarness({
+      broker,
+      topic,
+      maxOpenWindows,
+      fleet: settings,
+      job: jobSettingsOf(settings),
+      listen: settings,
+      logger: createLogger(settings.logLevel),
+      signal,
+      ready: (url, engine) =>
+        process.stdout.write(welcomeText({ url, engine, topic, ownBroker: broker === "java", excuse })),
+    });
+  },
+});

@@ -1,0 +1,58 @@
+import { once } from "node:events";
+import { Member } from "../../consumer/member.ts";
+import { memberSchema } from "../../consumer/settings.ts";
+import { driveFleet } from "../../producers/drive.ts";
+import { Fleet } from "../../producers/fleet.ts";
+import { openTopicSink } from "../../producers/topic-sink.ts";
+import { SlackwaterError } from "../../src/errors.ts";
+import { parseSettings } from "../../src/job/values.ts";
+import { connect } from "../../src/kafka/client.ts";
+import type { Connection } from "../../src/kafka/connection.ts";
+import { kafkaVersion } from "../broker/distribution.ts";
+import { startLocalBroker } from "../broker/local-broker.ts";
+import type { Engine, EngineOptions } from "./engine.ts";
+
+/** Runs the fleet, and one member of each job, on a cluster. */
+export async function openOnCluster(connection: Connection, options: EngineOptions): Promise<Engine> {
+  const { topic, maxOpenWindows, logger, signal } = options;
+  const members = options.jobs.map(({ name, job }) => {
+    const settings = parseSettings(memberSchema, { job: name, topic, maxOpenWindows });
+    return new Member({ job, settings, connection, logger, signal });
+  });
+  const client = await connect(connection, { logger, signal });
+  // The sink would wait out an outage for ever.
+  signal.addEventListener("abort", () => client.close());
+  const sink = await openTopicSink(client, topic, options.fleet.partitions);
+  const fleet = new Fleet({ ...options.fleet, partitions: await sink.partitions() }, Date.now());
+  const brokers = connection.brokers.join();
+  return {
+    source: `${topic} on Kafka at ${brokers}`,
+    brokers,
+    fleet,
+    jobs: members,
+    run: () => [driveFleet(fleet, sink, { signal, logger }), ...members.map((member) => member.start().done)],
+    close: async () => {},
+  };
+}
+
+/** The same on a broker of its own, which `close` removes with all its data. */
+export async function openOnLocalBroker(options: EngineOptions): Promise<Engine> {
+  const { topic, logger, signal } = options;
+  const broker = await startLocalBroker({ logger, signal });
+  async function watchBroker(): Promise<void> {
+    if (!signal.aborted) await Promise.race([once(signal, "abort"), ...broker.nodes.map((node) => node.ended)]);
+    if (!signal.aborted) throw new SlackwaterError("failure", "Apache Kafka ended; --log-level debug shows its log");
+  }
+  try {
+    const engine = await openOnCluster({ brokers: [broker.brokers] }, options);
+    return {
+      ...engine,
+      source: `${topic} on Apache Kafka ${kafkaVersion} at ${broker.brokers}`,
+      run: () => [watchBroker(), ...engine.run()],
+      close: broker.stop,
+    };
+  } catch (error) {
+    await broker.stop();
+    throw error;
+  }
+}

@@ -1,6 +1,13 @@
 import pc from "picocolors";
 import type { Finding, PartitionRow, Report } from "../src/diagnosis/report.ts";
-import { headline, partitionTable, type Table, trialLegend, trialTable } from "../src/diagnosis/tables.ts";
+import {
+  headline,
+  partitionTable,
+  settingsLine,
+  type Table,
+  trialLegend,
+  trialTable,
+} from "../src/diagnosis/tables.ts";
 import { counted, printable } from "../src/text.ts";
 
 const colours = pc.createColors(process.stdout.isTTY === true && pc.isColorSupported);
@@ -51,11 +58,13 @@ export function reportText(report: Report): string {
       (healthy ? colours.green : colours.red)(colours.bold(wrapped(report.verdict, ""))),
       colours.dim(`${printable(report.source)}: ${headline(report)}`),
     ].join("\n"),
-    report.answers.map(({ question, answer }) => `${colours.dim(question)}\n${wrapped(answer, "  ")}`).join("\n"),
+    [...report.answers, { question: "Which settings suit it?", answer: settingsLine(report) }]
+      .map(({ question, answer }) => `${colours.dim(question)}\n${wrapped(answer, "  ")}`)
+      .join("\n"),
     ...findings.map((finding, index) => findingText(finding, index === 0 && !healthy)),
     `${colours.bold("Partitions")}\n${partitionsText(report.partitions)}`,
     [
-      `${colours.bold(`Recommended: ${chosen.flags}`)}  (${counted(chosen.lateRecords, "late record")})`,
+      colours.bold("Settings, each replayed on these records"),
       tableText(trialTable(report)),
       colours.dim(wrapped(trialLegend, "  ")),
     ].join("\n"),

@@ -1,6 +1,7 @@
 import { setImmediate as breathe, setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "../src/logger.ts";
 import { counted, roughDuration } from "../src/text.ts";
+import { overflowText } from "./fault-chain.ts";
 import type { Fleet, FleetMessage } from "./fleet.ts";
 
 /** Where a fleet's messages go: a topic, or jobs in the same process. */
@@ -27,7 +28,11 @@ const behindAfterMs = 5000;
 
 function watchPace(fleet: Fleet, logger: Logger): NodeJS.Timeout {
   let behind = false;
+  let overflowed = 0;
   return setInterval(() => {
+    const lost = fleet.overflowed - overflowed;
+    overflowed += lost;
+    if (lost > 0) logger.warn({ event: "overflow", lost }, `lost ${counted(lost, "report")}: ${overflowText}`);
     const behindMs = Date.now() - fleet.nextAt;
     if (behind === behindMs > (behind ? 1000 : behindAfterMs)) return;
     behind = !behind;

@@ -1,5 +1,6 @@
 import FlatQueue from "flatqueue";
 import { SlackwaterError } from "../src/errors.ts";
+import { counted } from "../src/text.ts";
 import { type ActiveFault, defaultAmountsMs, type Fault, faultKinds } from "./faults.ts";
 import { draw } from "./random.ts";
 
@@ -30,6 +31,8 @@ export interface Stage {
 export const mostFaults = 256;
 export const mostHeldReports = 1_000_000;
 
+export const overflowText = `faults can hold back at most ${counted(mostHeldReports, "report")}`;
+
 export const hits = (stage: Stage, uav: number, partition: number): boolean =>
   (stage.uav ?? uav) === uav && (stage.fault.partition ?? partition) === partition;
 
@@ -59,6 +62,8 @@ const releaseAt = ({ held, until }: Stage): number =>
  * lost there. Faults act by the report's own time, so they hit the same reports however late those are worked out.
  */
 export class FaultChain {
+  /** Reports lost so far because too many were held. */
+  overflowed = 0;
   readonly #seed: number;
   #stages: Stage[] = [];
   #held = 0;
@@ -134,6 +139,7 @@ export class FaultChain {
   #hold(stage: Stage, report: Report, byMs: number): void {
     if (this.#held >= mostHeldReports) {
       stage.overflowed++;
+      this.overflowed++;
       return;
     }
     const { fault } = stage.fault;

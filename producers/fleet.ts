@@ -5,6 +5,7 @@ import { type Flight, flightAt } from "./flight.ts";
 import { keyOf, partitionOf, strideFor, uavOf } from "./placement.ts";
 import { subSeed } from "./random.ts";
 import type { FleetSettings } from "./settings.ts";
+import { telemetryJson } from "./telemetry.ts";
 
 export interface FleetMessage {
   partition: number;
@@ -69,6 +70,11 @@ export class Fleet {
 
   get partitions(): number {
     return this.#partitions;
+  }
+
+  /** Reports lost so far because faults held too many. */
+  get overflowed(): number {
+    return this.#chain.overflowed;
   }
 
   /** Nothing is due before this. */
@@ -162,19 +168,7 @@ export class Fleet {
 
   #messageOf({ uav, partition, seq, takenAt, ts, at, malformed }: Report): FleetMessage {
     const key = keyOf(uav);
-    const { lat, lon, altM, speedMps, headingDeg, batteryPct, phase } = this.#flightOf(uav, takenAt);
-    const value = JSON.stringify({
-      uavId: key,
-      ts: ts - this.#clocksBehindMs,
-      seq,
-      lat,
-      lon,
-      altM,
-      speedMps,
-      headingDeg,
-      batteryPct,
-      phase,
-    });
+    const value = telemetryJson(key, ts - this.#clocksBehindMs, seq, this.#flightOf(uav, takenAt));
     (this.produced[partition] as number)++;
     const corrupt = malformed ? corruptions[(uav + seq) % corruptions.length] : undefined;
     return { partition, key, value: corrupt?.(value) ?? value, at };

@@ -30,7 +30,7 @@ export function flightAt(seed: number, elapsedMs: number): Flight {
   const lanes = Math.floor(draw(seed, 0, 1, 4));
   const lengthM = draw(seed, 1, 400, 900);
   const widthM = (lengthM * draw(seed, 2, 0.5, 0.9)) / lanes;
-  const radiansPerS = draw(seed, 3, 14, 22) / Math.hypot(lengthM, widthM * lanes);
+  const radiansPerS = draw(seed, 3, 14, 22) / Math.sqrt(lengthM ** 2 + (widthM * lanes) ** 2);
   const lapS = (2 * Math.PI) / radiansPerS;
   const lapsS = Math.round(1200 / lapS) * lapS;
   const missionS = lapsS + manoeuvreS;

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, SlackwaterError } from "../src/errors.ts";
+import { SlackwaterError } from "../src/errors.ts";
 import { originText } from "../src/job/original.ts";
 import { RecordBuffer } from "../src/kafka/batch.ts";
 import type { KafkaClient } from "../src/kafka/client.ts";
@@ -28,6 +28,16 @@ export interface Played {
   firstUnusable: string | null;
 }
 
+/** The records of one send. */
+interface Parcel {
+  dueAt: number;
+  buffer: RecordBuffer;
+  from: string;
+  /** Where the first record is that a topic with default settings refuses. */
+  oversized?: string;
+}
+
+const defaultLimitBytes = 1024 * 1024;
 /** Records that are due within this time of each other are sent together. */
 const togetherMs = 5;
 const longPauseMs = 10_000;
@@ -42,7 +52,7 @@ async function send({ source, keyOf }: OpenRecording, settings: RecordingSetting
   const producer = await createProducer(playback.client);
   const { speed, key: keyField, partitionField } = settings;
   const placed = keyField !== undefined || partitionField !== undefined;
-  const parcels: { dueAt: number; buffer: RecordBuffer }[] = [];
+  const parcels: Parcel[] = [];
   let first: { arrival: number; at: number } | undefined;
   let dueAt = 0;
   let turn = 0;
@@ -58,25 +68,38 @@ async function send({ source, keyOf }: OpenRecording, settings: RecordingSetting
     let parcel = parcels.at(-1);
     if (parcel === undefined || dueAt > parcel.dueAt) {
       // What is overdue goes in one send, so that a slow link catches up.
-      parcel = { dueAt: Math.max(dueAt + togetherMs, Date.now()), buffer: new RecordBuffer() };
+      parcel = {
+        dueAt: Math.max(dueAt + togetherMs, Date.now()),
+        buffer: new RecordBuffer(),
+        from: originText(record.origin()),
+      };
       parcels.push(parcel);
     }
     const key = keyOf(record);
     let partition = placed ? record.partition : -1;
     if (partition < 0) partition = key === null ? turn++ % played.partitions : partitionForKey(key, played.partitions);
-    parcel.buffer.append(playback.topic, partition, key, record.payload().value, parcel.dueAt);
+    const { value } = record.payload();
+    if ((value?.length ?? 0) > defaultLimitBytes) parcel.oversized ??= originText(record.origin());
+    parcel.buffer.append(playback.topic, partition, key, value, parcel.dueAt);
+  }
+
+  async function post({ buffer, from, oversized }: Parcel): Promise<void> {
+    await producer.send(buffer).catch((cause) => {
+      if (!(cause instanceof SlackwaterError)) throw cause;
+      const size = oversized === undefined ? "" : `, and ${oversized} is over 1 MiB`;
+      throw new SlackwaterError(cause.code, `${cause.message}; rows from ${from} on may be unsent${size}`, { cause });
+    });
+    played.records += buffer.count;
   }
 
   // One send is in flight while the next chunk is read.
   let inFlight = Promise.resolve();
   try {
     for await (const _ of source.read(pack)) {
-      for (const { dueAt, buffer } of parcels.splice(0)) {
+      for (const parcel of parcels.splice(0)) {
         await inFlight;
-        await waitUntil(dueAt, playback);
-        inFlight = producer.send(buffer).then(() => {
-          played.records += buffer.count;
-        });
+        await waitUntil(parcel.dueAt, playback);
+        inFlight = post(parcel);
         inFlight.catch(() => {});
       }
     }
@@ -101,8 +124,9 @@ export async function playFile(path: string, settings: RecordingSettings, playba
   } catch (cause) {
     if (signal.aborted) return played;
     if (played.records === 0 || !(cause instanceof SlackwaterError)) throw cause;
-    const message = `${messageOf(cause)}; the first ${counted(played.records, "record")} had been sent`;
-    throw new SlackwaterError(cause.code, message, { cause });
+    throw new SlackwaterError(cause.code, `${cause.message}; ${counted(played.records, "record")} had been confirmed`, {
+      cause,
+    });
   } finally {
     await recording.source.close();
   }

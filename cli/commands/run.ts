@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { z } from "zod";
 import { loadScenarios, loadShipped, shippedNames } from "../../harness/scenarios/catalogue.ts";
+import { scenarioJsonSchema } from "../../harness/scenarios/json-schema.ts";
 import {
   countOf,
   formatJunit,
@@ -30,6 +31,7 @@ export default defineCommand({
   arguments: { "[scenarios...]": "YAML files, folders of them, or names of shipped scenarios" },
   schema: z.object({
     list: toggle.prefault(false).meta({ description: "list the shipped scenarios" }),
+    schema: toggle.prefault(false).meta({ description: "print the JSON Schema of scenario files" }),
     live: toggle.prefault(false).meta({ description: "run in real time on Kafka: a local broker, or --brokers" }),
     topic: topicName.optional().meta({ placeholder: "topic", description: "live, the fleet's topic, over the file's" }),
     junit: z.string().optional().meta({ placeholder: "file", description: "also write a JUnit XML report" }),
@@ -46,6 +48,10 @@ export default defineCommand({
     const { live, topic, junit, format } = settings;
     if (settings.list) {
       for (const name of shippedNames()) console.log(`${name.padEnd(19)}${loadShipped(name).name}`);
+      return 0;
+    }
+    if (settings.schema) {
+      console.log(JSON.stringify(scenarioJsonSchema(), null, 2));
       return 0;
     }
     if (args.length === 0) {

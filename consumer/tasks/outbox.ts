@@ -36,6 +36,8 @@ export class Outbox implements Route {
   #items: ShuffleItem[] = [];
   /** The item that each key folds into, by slice. Sessions use one map, which holds each key's latest run. */
   readonly #open = new Map<number, Map<string, Folded>>();
+  /** Sealed items that the task has not yet reported on, with the last mark that follows them. */
+  #unreported: { items: number; mark: Mark }[] = [];
 
   constructor(index: number, context: MemberContext, pending: PendingCommit) {
     const { window } = context.job.settings;
@@ -49,6 +51,12 @@ export class Outbox implements Route {
 
   get report(): WindowTaskRecord | undefined {
     return this.#context.ledger.windowTask(this.#index);
+  }
+
+  get underWay(): number {
+    const delivered = this.report?.delivered ?? [];
+    this.#unreported = this.#unreported.filter(({ mark }) => (delivered[mark.partition] ?? -1) < mark.offset);
+    return this.#unreported.reduce((sum, { items }) => sum + items, this.#items.length);
   }
 
   accept(record: RawRecord, { key, eventTime, value }: Decoder<unknown>): void {
@@ -101,6 +109,8 @@ export class Outbox implements Route {
     const items = this.#items;
     this.#items = [];
     this.#open.clear();
+    const mark = this.#latest.findLast((mark) => mark && mark.offset !== this.#sent[mark.partition]?.offset);
+    if (mark !== undefined && items.length > 0) this.#unreported.push({ items: items.length, mark });
     this.#latest.forEach((mark, partition) => {
       if (mark !== this.#sent[partition]) items.push(["m", mark]);
       this.#sent[partition] = mark;

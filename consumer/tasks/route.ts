@@ -14,6 +14,8 @@ export interface TaskReport {
 export interface Route {
   /** `undefined` until a task on another member has first committed. */
   readonly report: TaskReport | undefined;
+  /** The most windows that records on their way from this member can add to those of the report. */
+  readonly underWay: number;
   accept(record: RawRecord, decoded: Decoder<unknown>, now: number): void;
   mark(mark: Mark): void;
 }

@@ -9,13 +9,15 @@ const recountEveryMs = 1000;
 
 /**
  * Bounds a job's memory. At the limit, subtasks that are ahead of the combined watermark pause. The one that holds it
- * never does, nor does an uncounted one, which the gate may be waiting for; so time can always move, and free windows.
+ * never does, nor does an uncounted one that is behind, which the gate may be waiting for; so time can always move, and
+ * free windows. What is still in the shuffle counts too, or a slow or dead member would be sent more than it can hold.
  */
 export class StateLimit {
   readonly #limit: number;
   readonly #routes: Route[];
   readonly #tasks: WindowTask[];
   #openWindows = 0;
+  #underWay = 0;
   #countedAt = 0;
   /** The size and the watermarks at the last count, which walks the whole state. */
   #countedFor = "";
@@ -31,12 +33,13 @@ export class StateLimit {
   }
 
   get near(): boolean {
-    return this.#openWindows >= this.#limit / 2;
+    return this.#openWindows + this.#underWay >= this.#limit / 2;
   }
 
   /** Throws if no pausing could keep the job under the limit. */
   update(now: number): void {
     this.#openWindows = this.#sum("openWindows");
+    this.#underWay = this.#routes.reduce((sum, route) => sum + route.underWay, 0);
     if (!this.reached) {
       for (const task of this.#tasks) task.unavoidable = 0;
       return;
@@ -51,12 +54,11 @@ export class StateLimit {
   }
 
   pauses({ partition, watermark, idle }: Mark): boolean {
-    if (!this.reached || idle) return false;
-    const reports = this.#routes.map((route) => route.report);
-    return (
-      reports.every((report) => report?.combined.inputs[partition]?.counted) &&
-      reports.some((report) => isAbove(watermark, report?.combined.value ?? null))
-    );
+    if (this.#openWindows + this.#underWay < this.#limit || idle) return false;
+    const isAhead = ({ report }: Route) => isAbove(watermark, report?.combined.value ?? null);
+    // A task counts a subtask that is ahead of it as soon as its mark arrives.
+    const isCounted = (route: Route) => isAhead(route) || route.report?.combined.inputs[partition]?.counted;
+    return this.#routes.some(isAhead) && this.#routes.every(isCounted);
   }
 
   exceeded(when: string): SlackwaterError {

@@ -25,6 +25,7 @@ export interface Clearance {
 /** The windows of one key group, and the combined watermark that fires them. */
 export class WindowTask implements Route, TaskReport {
   readonly index: number;
+  readonly underWay = 0;
   readonly combined: CombinedWatermark;
   readonly state: StateLog;
   /** Time moves only under a clearance, which the gate gives. */

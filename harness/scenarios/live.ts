@@ -12,7 +12,7 @@ import type { Logger } from "../../src/logger.ts";
 import { counted, exactDuration, printable, roughDuration } from "../../src/text.ts";
 import { type LiveContext, type LiveJob, startOwnJob, watchUsersJob } from "./live-jobs.ts";
 import { Recording } from "./recording.ts";
-import { periodOf, type Scenario } from "./scenario.ts";
+import { periodOf, refuseOverflow, type Scenario } from "./scenario.ts";
 import { clock } from "./words.ts";
 
 export interface LiveOptions {
@@ -86,6 +86,7 @@ async function perform(context: LiveContext, jobs: LiveJob[], signal: AbortSigna
   logger.info({ event: "scenario", topic, startAt }, `"${printable(scenario.name)}" ${plan}`);
   for (let now = Date.now(); now < endAt; now = Date.now()) {
     for (const job of jobs) job.poll();
+    refuseOverflow(scenario, fleet);
     while (faults[0] !== undefined && faults[0].since <= now) {
       const fault = faults.shift() as (typeof faults)[number];
       logger.info({ event: "injected" }, `${clock(fault.at)}: ${describeFault(fault)}`);

@@ -1,9 +1,10 @@
 import { basename, dirname, resolve } from "node:path";
+import { overflowText } from "../../producers/fault-chain.ts";
 import type { Fault } from "../../producers/faults.ts";
 import { Fleet } from "../../producers/fleet.ts";
 import { greatestDivisor, uavOf } from "../../producers/placement.ts";
 import type { FleetSettings } from "../../producers/settings.ts";
-import { messageOf } from "../../src/errors.ts";
+import { messageOf, SlackwaterError } from "../../src/errors.ts";
 import { defaultAggregates, type JobSettings, jobSettingsOf } from "../../src/job/settings.ts";
 import { exactDuration } from "../../src/text.ts";
 import { type Claims, claimKinds, type OutputSettings, type ScenarioDocument, scenarioSchema } from "./schema.ts";
@@ -148,6 +149,12 @@ export function parseScenario(file: string, text: string): Scenario {
     faults: faultsOf(document, source),
     expectations: expectationsOf(document, source, jobs),
   };
+}
+
+/** A run in which reports were lost by accident has staged another scenario than the file's. */
+export function refuseOverflow({ file }: Scenario, fleet: Fleet): void {
+  if (fleet.overflowed === 0) return;
+  throw new SlackwaterError("usage", `${file}: ${overflowText}; shorten the fault, or shrink the fleet`);
 }
 
 /** A window of every job starts at each multiple of this. So does a scenario, and 0s means the same in every run. */

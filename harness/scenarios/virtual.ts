@@ -4,11 +4,11 @@ import { createJob } from "../../src/job/create-job.ts";
 import { LocalJob } from "../../src/job/local-job.ts";
 import { RawRecord } from "../../src/records/raw-record.ts";
 import { Recording } from "./recording.ts";
-import { periodOf, type Scenario, type ScenarioJob } from "./scenario.ts";
+import { periodOf, refuseOverflow, type Scenario, type ScenarioJob } from "./scenario.ts";
 
 const epoch = Date.UTC(2025, 0);
 const sampleMs = 1000;
-const mostPerStep = 10_000;
+const mostPerStep = 1000;
 
 /** `record` is the one being delivered, and its timestamp is its arrival. */
 async function startJob(scenario: Scenario, job: ScenarioJob, startAt: number, record: RawRecord) {
@@ -65,6 +65,7 @@ export async function runVirtual(scenario: Scenario, signal: AbortSignal): Promi
       await breathe(undefined, { signal });
       breathedAt = performance.now();
     } while (fleet.nextAt <= now);
+    refuseOverflow(scenario, fleet);
     for (const { local, recording } of jobs) {
       local.pipeline.advanceTo(now);
       recording.sample(now, local.pipeline.describe());

@@ -31,7 +31,7 @@ function wasItTheLast(find: Find): string {
 
 function wouldIdlenessHelp(find: Find, { chosen, withIdleness, withoutIdleness }: Choice): string {
   const costOf = ({ lateRecords }: Choice["chosen"]) => Math.max(0, lateRecords - withoutIdleness.lateRecords);
-  const setting = exactDuration(withIdleness.idlenessMs as number);
+  const setting = `idleness of ${exactDuration(withIdleness.idlenessMs as number)}`;
   if (find("all-silent")?.harmful) return "No: when every partition is idle, nothing is left to move time on.";
   const beyond = (["frozen-timestamps", "lagging-partition", "open-transaction", "consumer-backlog"] as const)
     .filter((cause) => find(cause)?.harmful)
@@ -45,9 +45,9 @@ function wouldIdlenessHelp(find: Find, { chosen, withIdleness, withoutIdleness }
         : "";
     return `At a price: ${setting} keeps windows firing, but makes ${counted(cost, "record")} late${way}.`;
   }
+  const [before, after] = [withoutIdleness, withIdleness].map(({ longestStallMs }) => roughDuration(longestStallMs));
+  const shorter = withIdleness.longestStallMs < 0.9 * withoutIdleness.longestStallMs;
   if (find("silent-partition") ?? find("empty-partition") ?? find("spare-subtasks")) {
-    const [before, after] = [withoutIdleness, withIdleness].map(({ longestStallMs }) => roughDuration(longestStallMs));
-    const shorter = withIdleness.longestStallMs < 0.9 * withoutIdleness.longestStallMs;
     const gain = shorter
       ? `cuts the longest stall from ${before}${withoutIdleness.stalledAtEnd ? " and counting" : ""} to ${after}`
       : "lets time move on after that much silence";
@@ -56,6 +56,9 @@ function wouldIdlenessHelp(find: Find, { chosen, withIdleness, withoutIdleness }
   }
   if (find("late-after-resume")) return "At a price: what a partition sends after it has been idle may be late.";
   if (beyond.length > 0) return `No: what holds time back (${beyond.join(", ")}) is not silence.`;
+  if (shorter) {
+    return `It would hasten windows, which wait for the partitions' ordinary pauses: ${setting} cuts the longest stall from ${before} to ${after}, and makes no record late here.`;
+  }
   return `Nothing here needs it. As a safeguard, ${setting} makes no record late.`;
 }
 

@@ -1,3 +1,4 @@
+import { SlackwaterError } from "../errors.ts";
 import type { JobSettings } from "../job/settings.ts";
 import type { Source } from "../replay/source.ts";
 import { counted } from "../text.ts";
@@ -83,6 +84,10 @@ export async function diagnose(source: Source, options: DiagnosisOptions): Promi
   const recording = new Recording(options.signal);
   try {
     const intake = await takeIn(source, recording, (share) => options.progress?.("reading", share));
+    if (recording.length === 0 && source.arrivals !== "record-timestamp") {
+      const span = source.until === null ? "" : " that arrived by --until";
+      throw new SlackwaterError("bad-input", `${source.name} has no records${span}, so there is nothing to diagnose`);
+    }
     options.progress?.("examining", null);
     const topic = await options.topicFacts?.(intake);
     const arrivalKind: ArrivalKind =

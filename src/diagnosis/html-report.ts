@@ -3,7 +3,16 @@ import { exactDuration, printable, roughDuration } from "../text.ts";
 import { momentText } from "./phrases.ts";
 import { causeWords } from "./reasons.ts";
 import type { Finding, PartitionRow, Report } from "./report.ts";
-import { headline, idlenessText, isSame, partitionTable, type Table, trialLegend, trialTable } from "./tables.ts";
+import {
+  headline,
+  idlenessText,
+  isSame,
+  partitionTable,
+  settingsLine,
+  type Table,
+  trialLegend,
+  trialTable,
+} from "./tables.ts";
 import type { Trial } from "./trial.ts";
 
 const style = `
@@ -18,10 +27,11 @@ h2 { font-size: 1.15rem; margin: 2rem 0 .5rem; } h3 { font-size: 1rem; margin: .
 p, ul { margin: .3rem 0; } .soft, dt, th { color: var(--soft); }
 dl { display: grid; grid-template-columns: minmax(8rem, 21rem) 1fr; gap: .3rem 1rem; } dd { margin: 0; }
 article { border-left: 4px solid var(--line); background: var(--well); padding: .1rem 1rem .6rem; margin: .7rem 0; }
-article.bad { border-color: var(--bad); } code { color: var(--soft); font-weight: 400; }
+article.bad { border-color: var(--bad); } code { color: var(--soft); font-weight: 400; white-space: nowrap; }
 .scroll { overflow-x: auto; } table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
 th, td { text-align: left; padding: .25rem .6rem; border-bottom: 1px solid var(--line); white-space: nowrap; }
-th { font-weight: 500; } tr.bad td:last-child { color: var(--bad); } tr.chosen { color: var(--good); font-weight: 600; }
+th { font-weight: 500; } td:last-child { white-space: normal; overflow-wrap: normal; }
+ tr.bad td:last-child { color: var(--bad); } tr.chosen { color: var(--good); font-weight: 600; }
 pre { background: var(--well); padding: .7rem 1rem; margin: 0; overflow-x: auto; font-size: 13px; }
 svg { width: 100%; min-width: 40rem; font-size: 12px; } svg text { fill: var(--soft); }
 .lane { fill: var(--well); } .data { fill: var(--data); color: var(--data); } .late { fill: var(--bad); color: var(--bad); }
@@ -126,7 +136,8 @@ export async function htmlReport(report: Report): Promise<string> {
 <title>Slackwater doctor: ${printable(report.source)}</title><style>${raw(style)}</style>
 <p class="soft">Slackwater doctor · <b>${printable(report.source)}</b> · ${headline(report)}</p>
 <h1 class="${report.healthy ? "" : "bad"}">${printable(report.verdict)}</h1>
-<dl>${report.answers.map(({ question, answer }) => html`<dt>${question}</dt><dd>${printable(answer)}</dd>`)}</dl>
+<dl>${report.answers.map(({ question, answer }) => html`<dt>${question}</dt><dd>${printable(answer)}</dd>`)}
+<dt>Which settings suit it?</dt><dd>${settingsLine(report)}</dd></dl>
 ${report.findings.map(article)}
 <h2>Partitions</h2><div class="scroll">${timeline(report)}</div>
 <p class="soft"><span class="data">■</span> records, each row to its own scale <span class="late">■</span> late under the settings given <span class="fault">□</span> a finding</p>

@@ -70,29 +70,34 @@ function lateAfterResume(evidence: Evidence): Finding | undefined {
 }
 
 function disorder(evidence: Evidence): Finding | undefined {
-  const cases = evidence.ailments.flatMap(({ partition, survey, frozen, lateAfterResume }) => {
-    const parts = [survey.disorder];
-    if (frozen === undefined) parts.push(survey.repeatedDisorder);
-    // Where disorder is the rule, a straggler that happens to follow a pause is more of the same.
-    if (frozen === undefined && !lateAfterResume && survey.disorder.records > 0) parts.push(survey.afterResume);
-    const sum = (field: "records" | "late") => parts.reduce((total, part) => total + part[field], 0);
-    const worstMs = Math.max(...parts.map((part) => part.worstMs));
-    const keys = [...new Set(parts.flatMap((part) => namesOf(evidence, part)))];
-    return sum("records") === 0 ? [] : [{ partition, records: sum("records"), late: sum("late"), worstMs, keys }];
-  });
-  if (cases.length === 0) return undefined;
-  const { outOfOrdernessMs } = evidence.stream.settings;
+  const parts = evidence.ailments
+    .flatMap(({ survey, frozen, lateAfterResume }) => [
+      survey.disorder,
+      ...(frozen === undefined ? [survey.repeatedDisorder] : []),
+      // Where disorder is the rule, a straggler that happens to follow a pause is more of the same.
+      ...(frozen === undefined && !lateAfterResume && survey.disorder.records > 0 ? [survey.afterResume] : []),
+    ])
+    .filter(({ records }) => records > 0);
+  if (parts.length === 0) return undefined;
+  const { settings, recording } = evidence.stream;
+  const sum = (field: "records" | "late") => parts.reduce((total, part) => total + part[field], 0);
+  const worstMs = parts.reduce((worst, part) => Math.max(worst, part.worstMs), 0);
+  const keys = recording.keys.namesOf(new Set(parts.flatMap(({ keys }) => [...keys])));
+  const keyCount = recording.keys.count;
+  const keyByKey = evidence.survey.keyRuns === keyCount && keyCount > 2 && recording.length > 10 * keyCount;
   return findingOf("disorder", {
     // A near miss that cost nothing is worth a word, not an alarm.
-    harmful: cases.some(({ late, worstMs }) => late > 0 || worstMs >= outOfOrdernessMs + 5000),
-    partitions: cases.map(({ partition }) => partition),
-    keys: cases.flatMap(({ keys }) => keys),
-    evidence: cases.map(
-      ({ partition, records, late, worstMs, keys }) =>
-        `Partition ${partition}: ${counted(records, "record")} came up to ${roughDuration(worstMs)} behind its highest ` +
-        `event time, where ${exactDuration(outOfOrdernessMs)} is allowed, from ${keysText(keys)}; ` +
-        `${late > 0 ? `${countedAre(late, "record")} late` : "only timing kept them from being late"}.`,
-    ),
+    harmful: sum("late") > 0 || worstMs >= settings.outOfOrdernessMs + 5000,
+    partitions: parts.flatMap(({ partitions }) => [...partitions]),
+    keys,
+    evidence: [
+      `${counted(sum("records"), "record")} from ${keysText(keys)} came up to ${roughDuration(worstMs)} behind the ` +
+        `partition's highest event time, where ${exactDuration(settings.outOfOrdernessMs)} is allowed; ` +
+        `${sum("late") > 0 ? `${countedAre(sum("late"), "record")} late` : "none is late here, by luck of timing"}.`,
+    ],
+    advice: keyByKey
+      ? "The records are stored key by key, which a live stream would not be: sort them by time of arrival."
+      : undefined,
   });
 }
 

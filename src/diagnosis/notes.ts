@@ -17,7 +17,7 @@ const arrivalWords: Record<ArrivalKind, string> = {
 const byOwnTimes = "so each partition is judged by its own event times";
 const clockWords: Partial<Record<ClockKind, string>> = {
   bulk: `The records were loaded much faster than they happened, ${byOwnTimes}; late counts reflect the load, not live traffic.`,
-  dump: `The records are stored a partition at a time, ${byOwnTimes}; late counts reflect that order, not live traffic.`,
+  dump: `The records are stored in long runs of one partition or key, ${byOwnTimes}; late counts reflect that order, not live traffic.`,
   stamped: `Here they follow the event times, ${byOwnTimes}.`,
 };
 

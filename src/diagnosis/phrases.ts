@@ -1,27 +1,26 @@
 import { counted } from "../text.ts";
 
-const mostListed = 4;
 const longestKey = 48;
 
-function listed(items: readonly string[]): string {
+function listed(items: readonly string[], mostListed: number): string {
   const shown = items.length > mostListed + 1 ? items.slice(0, mostListed) : [...items];
   const rest = items.length - shown.length;
-  const last = rest > 0 ? `${rest.toLocaleString("en-US")} more` : shown.pop();
+  const last = rest > 0 ? `${rest.toLocaleString("en-US")} others` : shown.pop();
   return shown.length === 0 ? (last ?? "") : `${shown.join(", ")} and ${last}`;
 }
 
 /** "partition 1", "partitions 0, 1 and 2". */
 export const partitionsText = (partitions: readonly number[]): string =>
-  `partition${partitions.length === 1 ? "" : "s"} ${listed(partitions.map(String))}`;
+  `partition${partitions.length === 1 ? "" : "s"} ${listed(partitions.map(String), 8)}`;
 
 const keyText = (key: string): string =>
   `"${key.length > longestKey ? `${key.slice(0, longestKey).toWellFormed()}…` : key}"`;
 
-/** `key "a"`, `keys "a", "b", "c", "d" and 12 more`. */
+/** `key "a"`, `keys "a", "b", "c" and 12 others`. */
 export const keysText = (keys: readonly string[]): string =>
   keys.length === 0
     ? "keys past the limit of names"
-    : `key${keys.length === 1 ? "" : "s"} ${listed(keys.map(keyText))}`;
+    : `key${keys.length === 1 ? "" : "s"} ${listed(keys.map(keyText), 3)}`;
 
 /** "1 record is", "2 records are". */
 export const countedAre = (count: number, noun: string): string =>

@@ -75,7 +75,9 @@ export class Silences {
 
     const peers = this.#habits.filter((peer) => peer.gaps !== gaps);
     const known = pace.regular || pace.sum > 20 * pace.usualMs;
-    const excusedMs = peers.map(({ longestMs, regular }) => longestMs * (regular ? 1.8 : known ? 3 : 6));
+    // Others' bursts excuse less of a silence that has lasted most of the stream.
+    const gone = shortest.from === gaps.last && ms > 0.6 * lengthOf(this.#span);
+    const excusedMs = peers.map(({ longestMs, regular }) => longestMs * (regular || gone ? 1.8 : known ? 3 : 6));
     return ms >= (quantile(excusedMs, 0.5) ?? 0);
   }
 

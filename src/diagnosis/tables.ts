@@ -16,6 +16,12 @@ export const headline = ({ records, keys, partitions, timeline }: Report): strin
   `${counted(records, "record")}, ${counted(keys, "key")}, ${counted(partitions.length, "partition")}` +
   (records > 0 ? `, ${roughDuration(timeline.to - timeline.from)} from ${momentText(timeline.from)}` : "");
 
+export const settingsLine = ({ recommendation: chosen, current }: Report): string =>
+  `${chosen.flags}: ${counted(chosen.lateRecords, "late record")}` +
+  (chosen.lateRecords === current.lateRecords
+    ? "."
+    : `, against ${number(current.lateRecords)} under the settings given.`);
+
 export const partitionTable = (partitions: readonly PartitionRow[]): Table => ({
   head: ["partition", "records", "keys active", "highest event time", "longest pause", "out of order", "late", "state"],
   rows: partitions.map((row) => ({
@@ -57,4 +63,5 @@ export const trialTable = ({ trials, current, recommendation }: Report): Table =
 });
 
 export const trialLegend =
-  "Firing delay: the median wait of a window once the stream has passed its end. +: still stalled at the last record.";
+  "Firing delay: the median wait of a window once the stream has passed its end. +: still stalled at the last record. " +
+  "The choice has the fewest late records, and keeps a margin, since a sample understates disorder.";

@@ -49,7 +49,8 @@ export async function findWrongClocks(stream: Stream): Promise<WrongClocks> {
   const blameLeads = async (leads: Lead[]) => {
     if (leads.length === 0) return false;
     const byKey = new Map<number, Lead[]>();
-    for (const lead of leads.toReversed()) byKey.set(lead.key, [...(byKey.get(lead.key) ?? []), lead]);
+    for (const { key } of leads) byKey.set(key, []);
+    for (const lead of leads.toReversed()) byKey.get(lead.key)?.push(lead);
     const before = skewed.records;
     await recording.scan((row) => {
       const queue = byKey.get(row.key);

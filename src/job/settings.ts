@@ -132,4 +132,5 @@ export const jobSettingsOf = (parsed: z.output<typeof jobSchema>): JobSettings =
   decoder: parsed.decoder ?? null,
 });
 
-export const parseJobSettings = (options: JobOptions): JobSettings => jobSettingsOf(parseSettings(jobSchema.strict(), options));
+export const parseJobSettings = (options: JobOptions): JobSettings =>
+  jobSettingsOf(parseSettings(jobSchema.strict(), options));

@@ -56,7 +56,7 @@ export class FieldDecoder implements Decoder<number[]> {
   }
 
   decode(record: RawRecord): string | null {
-    const { fields, value } = this;
+    const { fields } = this;
     this.loaded = false;
     if (record.valueStart < 0) return "a tombstone: the record has no value";
     if (this.paths.length > 0) {
@@ -84,7 +84,7 @@ export class FieldDecoder implements Decoder<number[]> {
       this.timeUnit = fields.timeUnit;
     }
 
-    for (let field = 0; field < value.length; field++) fields.number(field, value, field);
+    fields.numbers(this.value);
     return null;
   }
 

@@ -31,6 +31,11 @@ export abstract class Fields {
     into[at] = numberOf(this.value(field));
   }
 
+  /** Fills `into` from the first fields, as `number` would. */
+  numbers(into: number[]): void {
+    for (let field = 0; field < into.length; field++) this.number(field, into, field);
+  }
+
   /** Reads the field into `timeMs` and `timeUnit`. Returns `null`, or why it is no time. */
   time(field: number, unit: TimeUnit | null): string | null {
     const value = this.value(field);

@@ -3,11 +3,12 @@ import type { TimeUnit } from "../job/settings.ts";
 import { epochMs, shown, timeUnitOf } from "./event-time.ts";
 import { Fields, keyOf } from "./fields.ts";
 import { readIsoTime } from "./iso-time.ts";
+import { Layouts } from "./json-layouts.ts";
 import { type Member, Members } from "./json-members.ts";
+import { readBare } from "./json-scalars.ts";
 import { nestedTooDeep, scanObject } from "./json-scanner.ts";
 import { KeyTable } from "./key-table.ts";
 import { tooDeep } from "./limits.ts";
-import { readNumber } from "./numbers.ts";
 import { readingsOf } from "./paths.ts";
 import type { RawRecord } from "./raw-record.ts";
 import { View } from "./view.ts";
@@ -33,9 +34,12 @@ export class JsonFields extends Fields {
   readonly #wanted = new Members();
   /** For each field, the member that each reading of its path ends at. */
   readonly #readings: Member[][];
+  /** For each field, its first reading, which wins if the record has it. */
+  readonly #firstReadings: Member[];
+  readonly #layouts = new Layouts(this.#wanted);
   readonly #keys = new KeyTable((bytes) => keyOf(parseValue(bytes.toString())) as string);
   readonly #view = new View();
-  readonly #number = [Number.NaN];
+  readonly #time = [Number.NaN];
   #bytes: Buffer = Buffer.alloc(0);
   #start = 0;
   #end = 0;
@@ -44,19 +48,20 @@ export class JsonFields extends Fields {
   constructor(paths: readonly string[]) {
     super();
     this.#readings = paths.map((path) => readingsOf(path).map((names) => this.#wanted.add(names)));
+    this.#firstReadings = this.#readings.map(([first]) => first as Member);
   }
 
   load({ bytes, valueStart, valueEnd }: RawRecord): string | null {
     if (bytes !== this.#bytes) this.#bytes = bytes;
     this.#start = valueStart;
     this.#end = valueEnd;
-    // Starting over keeps the number a small integer, which the engine stores without allocating.
-    if (++this.#scan === 1 << 30) {
-      for (const member of this.#wanted.byName.values()) member.forget();
-      this.#scan = 1;
+    const view = this.#view.of(bytes);
+    if (this.#layouts.follow(view, valueStart, valueEnd, this.#nextScan())) return null;
+    const outcome = scanObject(bytes, view, valueStart, valueEnd, this.#wanted, this.#nextScan());
+    if (outcome === 0) {
+      this.#layouts.learn(bytes, view, valueStart, valueEnd);
+      return null;
     }
-    const outcome = scanObject(bytes, this.#view.of(bytes), valueStart, valueEnd, this.#wanted, this.#scan);
-    if (outcome === 0) return null;
     return outcome === nestedTooDeep ? tooDeep : whyNoObject(bytes.subarray(valueStart, valueEnd));
   }
 
@@ -75,45 +80,79 @@ export class JsonFields extends Fields {
     const bytes = this.#bytes;
     const first = bytes[member.start] as number;
     if (first === 0x6e || (first | 0x20) === 0x7b) return null;
-    return this.#keys.get(bytes, this.#view.of(bytes), member.start, member.end);
+    return this.#keys.get(this.#view.of(bytes), member.start, member.end);
   }
 
   override number(field: number, into: number[], at: number): void {
     const member = this.#find(field);
-    const first = member === null ? 0x6e : (this.#bytes[member.start] as number);
-    if (member === null || first > 0x39) into[at] = Number.NaN;
-    else if (!this.#readNumber(member, into, at)) super.number(field, into, at);
+    if (member === null) into[at] = Number.NaN;
+    else if (this.#isNumber(member)) into[at] = member.number;
+    else if ((this.#bytes[member.start] as number) > 0x39) into[at] = Number.NaN;
+    else super.number(field, into, at);
+  }
+
+  override numbers(into: number[]): void {
+    for (let field = 0; field < into.length; field++) {
+      const member = this.#firstReadings[field] as Member;
+      if (member.scan === this.#scan && !Number.isNaN(member.number)) into[field] = member.number;
+      else this.number(field, into, field);
+    }
   }
 
   override time(field: number, unit: TimeUnit | null): string | null {
     const member = this.#find(field);
     if (member === null) return super.time(field, unit);
     const bytes = this.#bytes;
-    const read = this.#number;
-    const quoted = bytes[member.start] === 0x22 ? 1 : 0;
-    if (quoted === 1 && readIsoTime(bytes, member.start + 1, member.end - 1, read, 0)) {
-      this.timeMs = read[0] as number;
+    const quoted = bytes[member.start] === 0x22;
+    if (quoted && readIsoTime(bytes, member.start + 1, member.end - 1, this.#time, 0)) {
+      this.timeMs = this.#time[0] as number;
       this.timeUnit = null;
       return null;
     }
-    if (!this.#readNumber(member, read, 0)) return super.time(field, unit);
-    const number = read[0] as number;
+    if (!this.#isNumber(member)) return super.time(field, unit);
+    const { number } = member;
     const known = unit ?? timeUnitOf(number);
-    const ms = known === null ? Number.NaN : epochMs(number, known);
-    // Within a microsecond of the next millisecond, only the digits can say on which side nanoseconds fall.
-    if (Number.isNaN(ms) || (known === "ns" && number - ms * 1e6 < 1000)) return super.time(field, unit);
-    this.timeMs = ms;
+    if (known === null) return super.time(field, unit);
     this.timeUnit = known;
-    return null;
+    if (known !== "ns") this.timeMs = epochMs(number, known);
+    else this.#cutNanoseconds(member, quoted ? 1 : 0);
+    return Number.isNaN(this.timeMs) ? super.time(field, unit) : null;
   }
 
-  /** Reads a plain decimal, quoted or not. Returns false for all else. */
-  #readNumber({ start, end }: Member, into: number[], at: number): boolean {
-    const quoted = this.#bytes[start] === 0x22 ? 1 : 0;
-    return readNumber(this.#bytes, start + quoted, end - quoted, into, at);
+  /** A double cannot hold today's nanoseconds, so their last six digits say how far it is past the millisecond. */
+  #cutNanoseconds({ start, end, number }: Member, quote: number): void {
+    let past = 0;
+    const whole = number > 9e17 && end - start - 2 * quote <= 19;
+    for (let at = end - quote - 6; whole && at < end - quote; at++)
+      past = past * 10 + (this.#bytes[at] as number) - 0x30;
+    this.timeMs = whole ? Math.round((number - past) / 1e6) : Number.NaN;
+  }
+
+  /** Whether `member.number` is its value. A number in quotes is read now. */
+  #isNumber(member: Member): boolean {
+    if (!Number.isNaN(member.number)) return true;
+    if (this.#bytes[member.start] !== 0x22) return false;
+    const closingQuote = member.end - 1;
+    const end = readBare(this.#view.of(this.#bytes), member.start + 1, closingQuote, member);
+    if (end !== closingQuote) member.number = Number.NaN;
+    return !Number.isNaN(member.number);
+  }
+
+  #nextScan(): number {
+    // Starting over keeps the number a small integer, which the engine stores without allocating.
+    if (this.#scan === 1 << 30) {
+      for (const member of this.#wanted.byName.values()) member.forget();
+      this.#scan = 0;
+    }
+    return ++this.#scan;
   }
 
   #find(field: number): Member | null {
+    const first = this.#firstReadings[field] as Member;
+    return first.scan === this.#scan ? first : this.#search(field);
+  }
+
+  #search(field: number): Member | null {
     const readings = this.#readings[field] as Member[];
     for (let index = 0; index < readings.length; index++) {
       const member = readings[index] as Member;

@@ -1,10 +1,16 @@
 const longestInterned = 128;
 const mostKeys = 1 << 18;
-const mostStoredBytes = 1 << 24;
+const mostMiddleWords = 1 << 22;
 const longestProbe = 32;
 
-// A slot of the hash table is four numbers.
-const [hashAt, lengthAt, storedAt, keyAt] = [0, 1, 2, 3];
+// A slot of the hash table holds a key's first and last eight bytes, and then these.
+const lengthAt = 4;
+const keyAt = 5;
+const hashAt = 6;
+const middleAt = 7;
+const slotWidth = 8;
+
+const mix = (hash: number, word: number): number => Math.imul(hash ^ (hash >>> 15) ^ word, 0x9e3779b1);
 
 /**
  * Gives the same string for the same bytes, so that a known key costs no allocation, and maps find it by identity.
@@ -12,80 +18,87 @@ const [hashAt, lengthAt, storedAt, keyAt] = [0, 1, 2, 3];
  */
 export class KeyTable {
   readonly #read: (bytes: Buffer) => string;
-  #slots = new Int32Array(4 * 256);
-  #stored = new Int32Array(1024);
-  #storedWords = 0;
+  #slots = new Int32Array(slotWidth * 256);
+  /** What lies between the first and last eight bytes of long keys. */
+  #middles = new Int32Array(256);
+  #middleWords = 0;
   /** Index 0 stands for an empty slot. */
   #keys = [""];
   #missesWhileFull = 0;
-  /** The bytes being looked up, four to a word. */
-  readonly #words = new Int32Array(longestInterned / 4 + 1);
 
   /** `read` makes the key from its bytes, the first time that they are seen. */
   constructor(read: (bytes: Buffer) => string) {
     this.#read = read;
   }
 
-  /** `view` covers the same memory as `bytes`. */
-  get(bytes: Buffer, view: DataView, start: number, end: number): string {
-    const length = end - start;
-    if (length > longestInterned) return this.#read(bytes.subarray(start, end));
-    const words = this.#words;
-    let count = 0;
-    let hash = length;
-    for (let at = start; at < end; at += 4) {
-      // The last word overlaps the one before it, rather than reach past the end.
-      const word = length < 4 ? shortWord(bytes, start, end) : view.getInt32(at + 4 > end ? end - 4 : at, true);
-      words[count++] = word;
-      hash = Math.imul(hash ^ word, 0x9e3779b1);
-      hash ^= hash >>> 15;
-    }
-    hash = Math.imul(hash, 0x85ebca6b);
-    hash ^= hash >>> 16;
+  get(view: DataView, start: number, end: number): string {
+    const length = (end - start) | 0;
+    if (length > longestInterned) return this.#make(view, start, end);
+    // In a short key the words overlap, rather than reach past its end.
+    const first = length < 4 ? shortWord(view, start, end) : view.getInt32(start, true);
+    const second = length < 8 ? 0 : view.getInt32((start + 4) | 0, true);
+    const third = length < 8 ? 0 : view.getInt32((end - 8) | 0, true);
+    const fourth = length < 4 ? 0 : view.getInt32((end - 4) | 0, true);
+    let hash = mix(mix(mix(length, first), second), third);
+    if (length > 16) hash = mixMiddle(hash, view, start, end);
+    hash = mix(mix(hash, fourth), 0);
 
     const slots = this.#slots;
-    const stored = this.#stored;
-    const mask = slots.length - 4;
-    for (let probe = 0, slot = (hash << 2) & mask; probe < longestProbe; probe++, slot = (slot + 4) & mask) {
+    const mask = slots.length - slotWidth;
+    for (let probe = 0, slot = (hash >>> 7) & mask; probe < longestProbe; probe++, slot = (slot + slotWidth) & mask) {
       const key = slots[slot + keyAt] as number;
-      if (key === 0) return this.#add(bytes.subarray(start, end), slot, hash, count);
-      if (slots[slot + hashAt] !== hash || slots[slot + lengthAt] !== length) continue;
-      const from = slots[slot + storedAt] as number;
-      let same = 0;
-      while (same < count && stored[from + same] === words[same]) same++;
-      if (same === count) return this.#keys[key] as string;
+      if (key === 0) return this.#add(view, start, end, slot, [first, second, third, fourth, length, 0, hash, 0]);
+      const ends = ((slots[slot] as number) ^ first) | ((slots[slot + 3] as number) ^ fourth);
+      const inner = ((slots[slot + 1] as number) ^ second) | ((slots[slot + 2] as number) ^ third);
+      if ((ends | inner) !== 0 || slots[slot + lengthAt] !== length) continue;
+      if (length <= 16 || this.#hasMiddle(slot, view, start, end)) return this.#keys[key] as string;
     }
-    return this.#read(bytes.subarray(start, end));
+    return this.#make(view, start, end);
   }
 
-  #add(bytes: Buffer, slot: number, hash: number, count: number): string {
-    const key = this.#read(bytes);
-    const from = this.#storedWords;
-    if (this.#keys.length >= mostKeys || (from + count) * 4 > mostStoredBytes) {
+  #hasMiddle(slot: number, view: DataView, start: number, end: number): boolean {
+    const middles = this.#middles;
+    for (let at = start + 8, word = this.#slots[slot + middleAt] as number; at < end - 8; at += 4) {
+      if (middles[word++] !== view.getInt32(at, true)) return false;
+    }
+    return true;
+  }
+
+  #make(view: DataView, start: number, end: number): string {
+    return this.#read(Buffer.from(view.buffer, view.byteOffset + start, end - start));
+  }
+
+  #add(view: DataView, start: number, end: number, slot: number, entry: number[]): string {
+    const key = this.#make(view, start, end);
+    const needed = this.#middleWords + longestInterned / 4;
+    if (this.#keys.length >= mostKeys || needed > mostMiddleWords) {
       if (++this.#missesWhileFull > 8 * mostKeys) this.#clear();
       return key;
     }
-    if (from + count > this.#stored.length) {
-      const larger = new Int32Array(this.#stored.length * 2);
-      larger.set(this.#stored);
-      this.#stored = larger;
+    if (needed > this.#middles.length) {
+      const larger = new Int32Array(this.#middles.length * 2);
+      larger.set(this.#middles);
+      this.#middles = larger;
     }
-    this.#stored.set(this.#words.subarray(0, count), from);
-    this.#storedWords += count;
-    this.#slots.set([hash, bytes.length, from, this.#keys.push(key) - 1], slot);
-    if (this.#keys.length * 8 > this.#slots.length) this.#grow();
+    entry[keyAt] = this.#keys.push(key) - 1;
+    entry[middleAt] = this.#middleWords;
+    this.#slots.set(entry, slot);
+    for (let at = start + 8; at < end - 8; at += 4) this.#middles[this.#middleWords++] = view.getInt32(at, true);
+    // A small table is kept emptier, since each collision is a branch that the processor cannot foresee.
+    const slotsPerKey = this.#keys.length <= 4096 ? 4 : 2;
+    if (this.#keys.length * slotsPerKey * slotWidth > this.#slots.length) this.#grow();
     return key;
   }
 
   #grow(): void {
     const old = this.#slots;
     const slots = new Int32Array(old.length * 2);
-    const mask = slots.length - 4;
-    for (let from = 0; from < old.length; from += 4) {
+    const mask = slots.length - slotWidth;
+    for (let from = 0; from < old.length; from += slotWidth) {
       if (old[from + keyAt] === 0) continue;
-      let slot = ((old[from + hashAt] as number) << 2) & mask;
-      while (slots[slot + keyAt] !== 0) slot = (slot + 4) & mask;
-      for (let part = 0; part < 4; part++) slots[slot + part] = old[from + part] as number;
+      let slot = ((old[from + hashAt] as number) >>> 7) & mask;
+      while (slots[slot + keyAt] !== 0) slot = (slot + slotWidth) & mask;
+      for (let part = 0; part < slotWidth; part++) slots[slot + part] = old[from + part] as number;
     }
     this.#slots = slots;
   }
@@ -93,13 +106,18 @@ export class KeyTable {
   #clear(): void {
     this.#slots.fill(0);
     this.#keys = [""];
-    this.#storedWords = 0;
+    this.#middleWords = 0;
     this.#missesWhileFull = 0;
   }
 }
 
-function shortWord(bytes: Buffer, start: number, end: number): number {
+function mixMiddle(hash: number, view: DataView, start: number, end: number): number {
+  for (let at = start + 8; at < end - 8; at += 4) hash = mix(hash, view.getInt32(at, true));
+  return hash;
+}
+
+function shortWord(view: DataView, start: number, end: number): number {
   let word = 0;
-  for (let at = start; at < end; at++) word = (word << 8) | (bytes[at] as number);
+  for (let at = start; at < end; at++) word = (word << 8) | view.getUint8(at);
   return word;
 }

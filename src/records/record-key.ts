@@ -18,6 +18,6 @@ export class RecordKeys {
 
   /** `null` when the record has no key. */
   of({ bytes, keyStart, keyEnd }: RawRecord): string | null {
-    return keyStart < 0 ? null : this.#table.get(bytes, this.#view.of(bytes), keyStart, keyEnd);
+    return keyStart < 0 ? null : this.#table.get(this.#view.of(bytes), keyStart, keyEnd);
   }
 }

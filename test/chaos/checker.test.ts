@@ -69,7 +69,7 @@ describeScenes("the checker", (scene) => {
         // The same through Kafka: a firing written twice, as a job without transactions would after a crash.
         const forger = new Writer(run.cluster, `${run.job.name}.windows`);
         await forger.send([{ partition: 0, value: JSON.stringify(outputs.firings[0]) }]);
-        await forger.close();
+        forger.close();
         expect((await run.job.check(input, dueThrough)).violations).toHaveProperty("repeated-firing");
       },
     );

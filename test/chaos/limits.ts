@@ -10,10 +10,10 @@ const writeSlices = async (scene, partition, slices, keys) => {
 };
 
 /** The status, once it says that partition 0 is paused. */
-export const paused = ({ job }) =>
+export const paused = ({ job }, member = job.members[0]) =>
   eventually(
     async () => {
-      const status = await job.members[0].status();
+      const status = await member.status();
       return status.subtasks[0]?.state === "paused" && status;
     },
     { timeoutMs: 180_000, intervalMs: 100 },

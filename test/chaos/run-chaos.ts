@@ -17,16 +17,16 @@ const scale = Number(options.scale);
 
 /** The counts are faults in each job's lane, in the brokers' lane and in the input's. */
 const stages = [
-  { name: "one-broker", nodes: 1, records: 8_000_000, rate: 20_000, job: 36, brokers: 21, input: 18 },
+  { name: "one-broker", nodes: 1, records: 8_000_000, rate: 16_000, job: 33, brokers: 21, input: 18 },
   {
     name: "three-brokers",
     nodes: 3,
     records: 2_000_000,
-    rate: 7000,
+    rate: 6000,
     compactedInput: true,
-    job: 20,
+    job: 16,
     brokers: 9,
-    input: 9,
+    input: 12,
   },
 ].filter(({ name }) => name === (options.stage ?? name));
 
@@ -46,7 +46,7 @@ for (const stage of stages) {
   const lanes = Object.fromEntries([
     ...Object.keys(windows).map((name) => lane(name, memberFaults, stage.job)),
     lane("brokers", brokerFaults(stage.nodes), stage.brokers, 7),
-    lane("input", inputFaults, stage.input, 9),
+    lane("input", inputFaults, stage.input, 8),
   ]);
   log(`stage ${stage.name}`);
   const result = await runStage({ ...stage, seed, records: stage.records * scale, lanes, log });

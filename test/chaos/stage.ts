@@ -19,11 +19,16 @@ async function runLane(world, lane, planned, log) {
   for (const fault of planned) {
     if (fault.awaitsRecovery) await job?.settled({ timeoutMs: 15_000 }).catch(() => {});
     await sleep(fault.afterMs);
-    if (job?.members.length === 0) job.start();
-    log(`${lane}: ${fault.kind}`);
-    if ((await faults[fault.kind]({ ...world, job }, fault)) === false) log(`${lane}: ${fault.kind} missed its moment`);
-    else landed.push(fault.kind);
-    await job?.scale(Math.min(4, job.members.length || fault.members));
+    // An aimed fault misses its moment when an outage in another lane keeps that moment from coming.
+    for (let attempt = 1; attempt <= 3; attempt++) {
+      if (job?.members.length === 0) job.start();
+      log(`${lane}: ${fault.kind}${attempt > 1 ? ", aimed again" : ""}`);
+      const missed = (await faults[fault.kind]({ ...world, job }, fault)) === false;
+      await job?.scale(Math.min(4, job.members.length || fault.members));
+      if (missed) continue;
+      landed.push(fault.kind);
+      break;
+    }
   }
   return landed;
 }
@@ -76,7 +81,7 @@ export async function runStage({ seed, nodes, rate, records = 0, compactedInput 
   let load = null;
   try {
     await cluster.createTopic(topic, partitions, compactedInput ? { ...eagerCompaction, "segment.ms": "5000" } : {});
-    load = new Load({ cluster, topic, partitions, seed, rate, keyed: compactedInput });
+    load = new Load({ cluster, topic, partitions, seed, rate, enough: records, keyed: compactedInput });
     for (const job of jobs) await job.scale(2);
     for (const job of jobs) {
       await job.settled({ timeoutMs: 120_000 });

@@ -8,7 +8,9 @@ const directory = temporaryDirectory();
 
 /** "cause partitions keys" for each finding; a harmless one is in brackets. */
 const findingsOf = ({ findings }) =>
-  findings.map(({ cause, partitions, keys, harmful }) => `${harmful ? cause : `(${cause})`} ${partitions} ${keys}`.trim());
+  findings.map(({ cause, partitions, keys, harmful }) =>
+    `${harmful ? cause : `(${cause})`} ${partitions} ${keys}`.trim(),
+  );
 
 const examples = [
   ["p0/a:1 p0/b:1 p0/a:11 p0/a:21", 1, "(key-offline) 0 b"],
@@ -67,7 +69,9 @@ describe.each(examples)("%s on %i partitions", (text, partitions, ...expected) =
           const report = await examine(path, options);
           const context = `${scale}, ${window}, ${Object.keys(arrival)}`;
           expect(findingsOf(report), context).toEqual(expected);
-          expect(report.recommendation.lateRecords, context).toBe(await lateInReplay(path, options, report.recommendation));
+          expect(report.recommendation.lateRecords, context).toBe(
+            await lateInReplay(path, options, report.recommendation),
+          );
         }
       }
     }
@@ -100,7 +104,9 @@ describe("the causes that take more than records to show", () => {
   it("names times in seconds, in all records or in one key's, unless the user has said so", async () => {
     const text = "p0/a:1 p1/b:1 p0/a:2 p1/b:2 p0/a:3 p1/b:3";
     const all = writeRecords(directory, recordsOf(text, { unitMs: 1000 }), "all.jsonl");
-    const mixed = recordsOf(text).map((record) => (record.uavId === "b" ? { ...record, ts: record.ts / 1000 } : record));
+    const mixed = recordsOf(text).map((record) =>
+      record.uavId === "b" ? { ...record, ts: record.ts / 1000 } : record,
+    );
     const some = writeRecords(directory, mixed, "some.jsonl");
     expect(findingsOf(await examine(all))).toEqual(["timestamp-unit 0,1 a,b"]);
     expect(findingsOf(await examine(all, { job: { timeUnit: "ms" } }))).toEqual(["timestamp-unit 0,1 a,b"]);
@@ -133,7 +139,8 @@ describe("the causes that take more than records to show", () => {
   });
 
   it("judges a file that is stored a partition at a time by each partition's own times", async () => {
-    const chunk = (partition, seconds) => Array.from({ length: seconds }, (_, time) => `p${partition}:${time}`).join(" ");
+    const chunk = (partition, seconds) =>
+      Array.from({ length: seconds }, (_, time) => `p${partition}:${time}`).join(" ");
     const whole = writeRecords(directory, recordsOf(`${chunk(0, 100)} ${chunk(1, 100)}`));
     expect(findingsOf(await examine(whole))).toEqual([]);
     const cut = writeRecords(directory, recordsOf(`${chunk(0, 100)} ${chunk(1, 40)}`));

@@ -61,16 +61,19 @@ describe("the promised number of late records", () => {
     const rows = fc.array(row, { minLength: 1, maxLength: 60, size: "max" });
     const property = fc.asyncProperty(rows, job, fc.constantFrom("at", undefined), async (rows, job, arrival) => {
       let at = epoch;
-      const records = [...rows, { partition: 0, uavId: "a", stepMs: 0, leadMs: 0 }].map(({ stepMs, leadMs, ...rest }) => {
-        at += stepMs;
-        return { ...rest, at, ts: leadMs === null ? "rubbish" : at + leadMs };
-      });
+      const records = [...rows, { partition: 0, uavId: "a", stepMs: 0, leadMs: 0 }].map(
+        ({ stepMs, leadMs, ...rest }) => {
+          at += stepMs;
+          return { ...rest, at, ts: leadMs === null ? "rubbish" : at + leadMs };
+        },
+      );
       const [path, options] = [writeRecords(directory, records), { arrival, partitions: 3, job }];
       const report = await examine(path, options);
       for (const trial of report.trials) expect(trial.lateRecords).toBe(await lateInReplay(path, options, trial));
       const { flinkLateRecords } = report.recommendation;
       const unguarded = { ...options, job: { ...job, maxFuture: "off" } };
-      if (flinkLateRecords !== null) expect(flinkLateRecords).toBe(await lateInReplay(path, unguarded, report.recommendation));
+      if (flinkLateRecords !== null)
+        expect(flinkLateRecords).toBe(await lateInReplay(path, unguarded, report.recommendation));
       expect(JSON.stringify(report)).not.toMatch(/NaN|undefined|Infinity|"longestStallMs":null|"from":null/);
     });
     await fc.assert(property, { seed: 5, numRuns: 200 });
@@ -80,7 +83,8 @@ describe("the promised number of late records", () => {
 describe("the recording", () => {
   it("gives back every row in order, also those that went to disk", async () => {
     const recording = new Recording();
-    for (let index = 0; index < 700_000; index++) recording.append(index % 7, `k${index % 5}`, index * 3, index, index % 11 === 3);
+    for (let index = 0; index < 700_000; index++)
+      recording.append(index % 7, `k${index % 5}`, index * 3, index, index % 11 === 3);
     let right = 0;
     await recording.scan(({ index, partition, key, eventTime, arrival, guarded }) => {
       const same = partition === index % 7 && key === index % 5 && eventTime === index * 3 && arrival === index;

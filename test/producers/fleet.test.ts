@@ -3,7 +3,9 @@ import { describe, expect, test } from "vitest";
 import { mostFaults, mostHeldReports } from "../../producers/fault-chain.ts";
 import { faultKinds, faultSchema } from "../../producers/faults.ts";
 import { Fleet } from "../../producers/fleet.ts";
+import { flightAt } from "../../producers/flight.ts";
 import { fleetSchema } from "../../producers/settings.ts";
+import { telemetryJson } from "../../producers/telemetry.ts";
 import { createJob } from "../../src/job/create-job.ts";
 import { parseJobSettings } from "../../src/job/settings.ts";
 import { RawRecord } from "../../src/records/raw-record.ts";
@@ -80,6 +82,15 @@ describe("a healthy fleet", () => {
       }
     }
     expect(faults).toEqual([]);
+  });
+
+  test("writes a report exactly as JSON.stringify would", () => {
+    const times = fc.integer({ min: -5e12, max: 5e12 });
+    const property = fc.property(fc.integer(), fc.nat(), times, fc.nat(1e10), (seed, elapsedMs, ts, seq) => {
+      const flight = flightAt(seed, elapsedMs);
+      expect(telemetryJson("uav-1", ts, seq, flight)).toBe(JSON.stringify({ uavId: "uav-1", ts, seq, ...flight }));
+    });
+    fc.assert(property, { seed: 3, numRuns: 5000 });
   });
 
   test("spreads over partitions that are added", () => {

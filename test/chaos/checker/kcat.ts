@@ -13,7 +13,18 @@ const settings = [
 
 /** Hands over each committed record of a topic. Keys may hold no space, and values no line break; "%S" gives their sizes. */
 export async function readTopic(brokers, topic, onRecord, valueFormat = "%s") {
-  const kcat = spawn("kcat", ["-C", "-e", "-q", "-b", brokers, "-t", topic, "-f", "%p %o %k %s\\n", ...settings]);
+  const kcat = spawn("kcat", [
+    "-C",
+    "-e",
+    "-q",
+    "-b",
+    brokers,
+    "-t",
+    topic,
+    "-f",
+    `%p %o %k ${valueFormat}\\n`,
+    ...settings,
+  ]);
   let complaints = "";
   kcat.stderr.on("data", (text) => (complaints += text));
   const lines = createInterface({ input: kcat.stdout }).on("line", (line) => {

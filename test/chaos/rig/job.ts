@@ -95,7 +95,10 @@ export class Job {
     member.ended.then(({ status, signal, stderr }) => {
       this.members = this.members.filter((other) => other !== member);
       // A command that cannot reach its brokers at the start is meant to say so and end.
-      const neverConnected = status === 3 && member.events("running").length === 0 && /reach/.test(stderr);
+      const neverConnected =
+        status === 3 &&
+        member.events("running").length === 0 &&
+        /^slackwater: (cannot reach Kafka|Kafka at \S+ (closed|did not answer))/m.test(stderr);
       const tripped = signal === "SIGKILL" && member.events("tripped").length > 0;
       if (!member.doomed && !tripped && !neverConnected)
         this.crashes.push(`status ${status ?? signal}: ${stderr.slice(-600)}`);

@@ -35,8 +35,8 @@ export class Load {
   #time = epoch;
   #stopping = false;
 
-  constructor({ cluster, topic, partitions, seed, rate, keyed = false, rareKeys = 5000 }) {
-    Object.assign(this, { partitions, rate, keyed, rareKeys });
+  constructor({ cluster, topic, partitions, seed, rate, enough = Infinity, keyed = false, rareKeys = 5000 }) {
+    Object.assign(this, { partitions, rate, enough, keyed, rareKeys });
     this.random = new Random(seed, "load");
     this.plain = new Writer(cluster, topic);
     this.transactional = [0, 1].map((index) => new Writer(cluster, topic, `${topic}-writer-${index}`));
@@ -59,7 +59,7 @@ export class Load {
   async close() {
     this.#stopping = true;
     await this.running.catch(() => {});
-    for (const writer of [this.plain, ...this.transactional]) await writer.close();
+    for (const writer of [this.plain, ...this.transactional]) writer.close();
   }
 
   async #run() {
@@ -68,9 +68,9 @@ export class Load {
       const pause = sleep(roundMs);
       const open = [...Array(this.partitions).keys()].filter((partition) => !this.silent.has(partition));
       const draw = (count) => Array.from({ length: count }, () => this.#withKey(this.#record(this.random.pick(open))));
-      // After an outage, it makes up for lost time at up to five times its rate.
-      const usual = (this.rate * roundMs) / 1000;
-      const owed = (this.rate * (performance.now() - startedAt)) / 1000 - this.written;
+      // After an outage, it makes up for lost time at up to five times its rate. Once it has written enough, it eases off.
+      const usual = ((this.written < this.enough ? this.rate : this.rate / 4) * roundMs) / 1000;
+      const owed = Math.min(this.enough, (this.rate * (performance.now() - startedAt)) / 1000) - this.written;
       const records = draw(Math.ceil(Math.min(5 * usual, Math.max(usual, owed))));
       const transactions = this.transactional.map(async (writer, index) => {
         const [ends, outcome] = [this.random.chance(0.5), this.random.pick(["commit", "abort"])];

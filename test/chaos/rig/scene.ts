@@ -60,6 +60,6 @@ export class Scene {
 
   async close() {
     await Promise.all(this.job.members.map((member) => member.end("SIGKILL")));
-    for (const writer of this.#writers) await writer.close();
+    for (const writer of this.#writers) writer.close();
   }
 }

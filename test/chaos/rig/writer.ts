@@ -1,15 +1,19 @@
+import { RecordBuffer } from "../../../src/kafka/batch.ts";
+import { connect } from "../../../src/kafka/client.ts";
+import { createProducer } from "../../../src/kafka/producer.ts";
+import { fence, TransactionalWriter } from "../../../src/kafka/transaction.ts";
 import { eventually } from "../../support/eventually.ts";
 
 /** Writes records `{partition, key, value}` to one topic, through any broker fault. */
 export class Writer {
-  #cluster;
+  #brokers;
   #topic;
   #transactionalId;
+  #client = null;
   #producer = null;
-  #transaction = null;
 
-  constructor(cluster, topic, transactionalId = undefined) {
-    this.#cluster = cluster;
+  constructor(cluster, topic, transactionalId = null) {
+    this.#brokers = cluster.brokers.split(",");
     this.#topic = topic;
     this.#transactionalId = transactionalId;
   }
@@ -18,58 +22,40 @@ export class Writer {
    * Resolves once the records are in the log; with a transactional id, in an open transaction. A retry may write them
    * twice, or abort what came before. That does no harm: the checker goes by what the topic holds.
    */
-  async send(messages) {
-    if (messages.length === 0) return;
-    const attempt = async () => {
-      const producer = await this.#connect();
-      if (this.#transactionalId !== undefined) this.#transaction ??= await producer.transaction();
-      const written = await (this.#transaction ?? producer).send({ topic: this.#topic, messages });
-      // kafkajs drops records for a partition that it has not heard of.
-      if (written.length < new Set(messages.map(({ partition }) => partition)).size) throw new Error("stale metadata");
-    };
-    await eventually(() => attempt().catch((error) => this.close().then(() => Promise.reject(error))), {
-      timeoutMs: 180_000,
-      intervalMs: 200,
-    });
+  async send(records) {
+    const buffer = new RecordBuffer();
+    const now = Date.now();
+    for (const { partition, key = null, value } of records) buffer.append(this.#topic, partition, key, value, now);
+    await this.#insist((producer) => (this.#transactionalId === null ? producer.send(buffer) : producer.write(buffer)));
   }
 
-  /** `outcome` is "commit" or "abort". If that fails, the transaction is ended by fencing it. */
+  /** `outcome` is "commit" or "abort". If that fails, the next producer's fence ends the transaction. */
   async end(outcome) {
-    const transaction = this.#transaction;
-    this.#transaction = null;
-    await transaction?.[outcome]().catch(() =>
-      eventually(
-        async () => {
-          await this.close();
-          this.#transaction = await (await this.#connect()).transaction();
-        },
-        { timeoutMs: 180_000, intervalMs: 200 },
-      ),
-    );
+    await this.#insist((producer) => producer[outcome]());
   }
 
-  async close() {
-    await this.#producer?.disconnect();
+  close() {
+    this.#client?.close();
     this.#producer = null;
-    this.#transaction = null;
+  }
+
+  #insist(work) {
+    const attempt = async () => {
+      try {
+        this.#producer ??= await this.#connect();
+        await work(this.#producer);
+      } catch (error) {
+        this.close();
+        throw error;
+      }
+    };
+    return eventually(attempt, { timeoutMs: 180_000, intervalMs: 200 });
   }
 
   async #connect() {
-    const transactionalId = this.#transactionalId;
-    this.#producer ??= this.#cluster.kafka.producer({
-      createPartitioner:
-        () =>
-        ({ message }) =>
-          message.partition,
-      retry: { initialRetryTime: 20, maxRetryTime: 200, retries: 8 },
-      ...(transactionalId && {
-        transactionalId,
-        idempotent: true,
-        maxInFlightRequests: 1,
-        transactionTimeout: 300_000,
-      }),
-    });
-    await this.#producer.connect();
-    return this.#producer;
+    const client = await connect({ brokers: this.#brokers });
+    this.#client = client;
+    if (this.#transactionalId === null) return createProducer(client);
+    return new TransactionalWriter(client, await fence(client, this.#transactionalId, 300_000));
   }
 }

@@ -1,9 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { z } from "zod";
 import { loadShipped, shippedNames } from "../../../harness/scenarios/catalogue.ts";
 import { judge } from "../../../harness/scenarios/check.ts";
-import { scenarioJsonSchema } from "../../../harness/scenarios/json-schema.ts";
 import { parseScenario } from "../../../harness/scenarios/scenario.ts";
 import { runVirtual } from "../../../harness/scenarios/virtual.ts";
 import { runCli, spawnCli, temporaryDirectory } from "../../support/index.ts";
@@ -38,10 +39,16 @@ test.each(shippedNames().filter((name) => loadShipped(name).faults.length > 0))(
   },
 );
 
-test("the JSON Schema is fresh (vitest -u writes it)", async () => {
-  await expect(`${JSON.stringify(scenarioJsonSchema(), null, 2)}\n`).toMatchFileSnapshot(
-    "../../../scenarios/scenario.schema.json",
-  );
+const shipped = (name) => readFileSync(new URL(`../../../scenarios/${name}`, import.meta.url), "utf8");
+
+test("scenarios/scenario.schema.json is what run --schema prints", async () => {
+  expect(JSON.parse(shipped("scenario.schema.json"))).toEqual(JSON.parse((await runCli(["run", "--schema"])).stdout));
+});
+
+test("the JSON Schema takes the shipped scenarios, and refuses a duration with no unit", () => {
+  const editor = z.fromJSONSchema(JSON.parse(shipped("scenario.schema.json")));
+  for (const name of shippedNames()) editor.parse(parse(shipped(`${name}.yaml`)));
+  expect(editor.safeParse({ ...parse(shipped("one-key.yaml")), duration: 20 }).success).toBe(false);
 });
 
 describe("an expectation that is not met", () => {
@@ -77,6 +84,11 @@ describe("an expectation that is not met", () => {
     expect(verdict.status).toBe("failed");
     expect(verdict.details.join("\n")).toMatch(details);
   });
+});
+
+test("a scenario whose faults hold more reports than the limit is refused, not judged", async () => {
+  const text = "duration: 2m\nfleet: { uavs: 10000 }\njobs: { a: }\nfaults: [fault: buffer]\nexpect: [stalls: {}]";
+  await expect(verdictsOf(parseScenario("f", text))).rejects.toThrow("at most 1,000,000 reports");
 });
 
 describe("a mistake in the file", () => {

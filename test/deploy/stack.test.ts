@@ -1,0 +1,176 @@
+import { chromium } from "playwright-core";
+import { afterAll, beforeAll, expect, it, onTestFinished } from "vitest";
+import { requestJson } from "../../src/http/request.ts";
+import { describeWith, eventually, findTool, runCli } from "../support/index.ts";
+import { startDockerStack } from "./docker-stack.ts";
+import { readDashboards } from "./files.ts";
+import { startLocalStack } from "./local-stack.ts";
+
+const inDocker = process.env.SLACKWATER_TEST_STACK === "docker";
+const jobs = ["no-idleness", "with-idleness"];
+const dashboards = readDashboards();
+const panels = dashboards.flatMap((dashboard) => dashboard.panels);
+const soon = (check) => eventually(check, { timeoutMs: 90_000, intervalMs: 500 });
+
+/** A query as Grafana sends it, for one job's column or for all. */
+const interpolate = (expr, job = `(${jobs.join("|")})`) =>
+  expr.replaceAll("$job_name", job).replaceAll("$__rate_interval", "8s");
+
+// The tests follow one stack through one story, in order.
+describeWith(...(inDocker ? ["docker", "chromium"] : ["docker-compose", "prometheus", "java"]))(
+  "the Compose stack",
+  () => {
+    let stack: Awaited<ReturnType<typeof startDockerStack>>;
+    beforeAll(async () => {
+      stack = await (inDocker ? startDockerStack() : startLocalStack({ "with-idleness": 2 }));
+    }, 900_000);
+    afterAll(() => stack?.stop?.());
+
+    const get = (service, path, request = {}) =>
+      requestJson(`http://${stack.published(service)}${path}`, { timeoutMs: 30_000, ...request });
+    const prometheus = async (path, parameters) =>
+      (await get("prometheus", `/api/v1/${path}?${new URLSearchParams(parameters)}`)).data;
+    const instant = async (query) => (await prometheus("query", { query })).result;
+    async function range(query) {
+      const end = Date.now() / 1000;
+      return (await prometheus("query_range", { query, start: end - 300, end, step: 2 })).result;
+    }
+
+    /** What a panel shows now: each series's value by its legend, in words where the panel has words for it. */
+    async function shown(title, job) {
+      const { targets, fieldConfig } = panels.find((panel) => panel.title === title);
+      const values = {};
+      for (const { expr, legendFormat, refId } of targets) {
+        const override = fieldConfig.overrides.find(({ matcher }) => matcher.options === refId);
+        const mappings =
+          override?.properties.find(({ id }) => id === "mappings")?.value ?? fieldConfig.defaults.mappings;
+        const words = Object.assign({}, ...(mappings ?? []).map(({ options }) => options));
+        for (const { metric, value } of await instant(interpolate(expr, job))) {
+          values[legendFormat.replace(/{{(\w+)}}/g, (_, label) => metric[label])] = words[value[1]]?.text ?? +value[1];
+        }
+      }
+      return values;
+    }
+
+    it("fires windows in both jobs", async () => {
+      await soon(async () => {
+        const fired = await shown("Windows fired");
+        for (const job of jobs) {
+          expect(fired[job]).toBeGreaterThan(0);
+          expect(await shown("$job_name", job)).toMatchObject({ "Event time": "flowing" });
+        }
+      });
+    });
+
+    it("lets a client outside read the topic through the published port", async () => {
+      const args = ["--brokers", stack.published("kafka"), "--topic", "uav.telemetry", "--job", "outside"];
+      const { status, stdout } = await runCli(["consume", ...args, "--stop-at-end"]);
+      expect([status, stdout]).toEqual([0, expect.stringContaining("uav-008")]);
+    });
+
+    it("finds an added member, and keeps one series for each partition", async () => {
+      await stack.scale("with-idleness", 2);
+      await soon(async () => {
+        const owners = await instant('slackwater_partition_idle{job_name="with-idleness"}');
+        expect(owners.map(({ metric }) => metric.partition).sort()).toEqual(["0", "1", "2"]);
+        expect(new Set(owners.map(({ metric }) => metric.instance)).size).toBe(2);
+        expect(await shown("Members")).toEqual({ "no-idleness": 1, "with-idleness": 2 });
+        expect((await get("page", "/api/status")).jobs).toMatchObject([
+          { membersReporting: 1 },
+          { membersReporting: 2 },
+        ]);
+      });
+    });
+
+    it("shows one job stall and the other recover when a partition is silenced", async () => {
+      await stack.exec("fleet", ["slackwater", "inject", "silence", "--partition", "1"]);
+      await soon(async () => {
+        const [stalled, recovered] = await Promise.all(jobs.map((job) => shown("Watermark lag: $job_name", job)));
+        expect(Math.min(stalled.combined, stalled["partition 1"], recovered["partition 1"])).toBeGreaterThan(15);
+        expect(Math.max(recovered.combined, stalled["partition 0"])).toBeLessThan(10);
+        expect(await shown("$job_name", "no-idleness")).toMatchObject({ "Held back by partition 1": "silent" });
+        expect(await shown("$job_name", "with-idleness")).toMatchObject({ "Event time": "flowing" });
+        expect(await Promise.all(jobs.map((job) => shown("Subtasks: $job_name", job)))).toEqual([
+          { "partition 0": "active", "partition 1": "quiet", "partition 2": "active" },
+          { "partition 0": "active", "partition 1": "idle", "partition 2": "active" },
+        ]);
+        expect(await Promise.all(jobs.map((job) => shown("Who holds the watermark back: $job_name", job)))).toEqual([
+          { "partition 0": " ", "partition 1": "silent", "partition 2": " " },
+          { "partition 0": " ", "partition 1": " ", "partition 2": " " },
+        ]);
+        const [fired, open] = [await shown("Windows fired"), await shown("Open windows")];
+        expect([fired["no-idleness"], fired["with-idleness"] > 0]).toEqual([0, true]);
+        expect(open["no-idleness"]).toBeGreaterThan(open["with-idleness"]);
+        expect(await shown("Alerts")).toMatchObject({ "with-idleness SlackwaterPartitionIdle": "firing" });
+      });
+    });
+
+    it("has data for every query of every panel during the silence", async () => {
+      for (const { title, repeat, targets } of panels) {
+        for (const job of repeat ? jobs : [undefined]) {
+          for (const target of targets) {
+            const series = await (target.instant ? instant : range)(interpolate(target.expr, job));
+            const values = series.flatMap(({ value, values = [value] }) => values.map(([, number]) => Number(number)));
+            expect(values.some(Number.isFinite), `${title}, query ${target.refId}, ${job}`).toBe(true);
+          }
+        }
+      }
+    });
+
+    it("has the fault as an annotation, and the jobs as the variable's choices", async () => {
+      for (const { annotations, templating } of dashboards) {
+        const faults = await range(annotations.list[0].target.expr);
+        expect(faults.map(({ metric }) => metric)).toEqual([{ fault: "silence", partition: "1" }]);
+        const [, series, label] = templating.list[0].query.match(/^label_values\((.*), (\w+)\)$/);
+        expect(await prometheus(`label/${label}/values`, { "match[]": series })).toEqual(jobs);
+      }
+    });
+
+    it("tells the same story on the page and in the status", async () => {
+      expect(await (await fetch(`http://${stack.published("page")}`)).text()).toContain("<title>");
+      const status = await stack.exec("page", ["slackwater", "status"]);
+      expect(status).toContain("Partition 1 holds time back: it has gone silent");
+      await soon(async () => {
+        expect(await stack.exec("page", ["slackwater", "status"])).toContain("Time is moving without partition 1");
+      });
+    });
+
+    if (inDocker) {
+      it("has Grafana open on the main dashboard with no login, and name the silent partition", async () => {
+        const browser = await chromium.launch({ executablePath: findTool("chromium") });
+        onTestFinished(() => browser.close());
+        const page = await browser.newPage({ viewport: { width: 1600, height: 1400 } });
+        await page.goto(`http://${stack.published("grafana")}`);
+        await page.getByText("Held back by partition 1").waitFor({ timeout: 60_000 });
+        for (const job of jobs) await page.getByText(`Watermark lag: ${job}`).waitFor();
+        expect(page.url()).toContain("/d/slackwater-event-time");
+      });
+
+      it("has Grafana give a viewer both dashboards, read-only, and answer every query", async () => {
+        for (const { uid, panels } of dashboards) {
+          const { dashboard, meta } = await soon(() => get("grafana", `/api/dashboards/uid/${uid}`));
+          expect([dashboard.panels.length, meta.canEdit]).toEqual([panels.length, false]);
+          for (const { title, targets } of panels) {
+            const queries = targets.map((target) => ({
+              ...target,
+              expr: target.expr.replaceAll("$job_name", jobs[1]),
+            }));
+            const { results } = await get("grafana", "/api/ds/query", { body: { from: "now-5m", to: "now", queries } });
+            for (const { refId } of targets) expect(results[refId].frames[0].data.values[0], title).not.toHaveLength(0);
+          }
+        }
+      });
+    }
+
+    it("catches up once the fault is healed, and forgets a member that has left", async () => {
+      await stack.exec("fleet", ["slackwater", "heal"]);
+      await stack.scale("with-idleness", 1);
+      await soon(async () => {
+        expect(await shown("Members")).toEqual({ "no-idleness": 1, "with-idleness": 1 });
+        expect(await instant('slackwater_partition_state{state="active"} == 1')).toHaveLength(6);
+        expect(await instant("slackwater_partition_idle")).toHaveLength(6);
+        for (const job of jobs) expect((await shown("Watermark lag: $job_name", job)).combined).toBeLessThan(10);
+      });
+    });
+  },
+);

@@ -1,0 +1,46 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { KeyTable } from "../../src/records/key-table.ts";
+
+function countingTable() {
+  const table = new KeyTable((bytes) => {
+    counter.made++;
+    return bytes.toString("latin1");
+  });
+  const counter = {
+    made: 0,
+    get(text) {
+      const bytes = Buffer.from(text, "latin1");
+      return table.get(new DataView(bytes.buffer, bytes.byteOffset, bytes.length), 0, bytes.length);
+    },
+  };
+  return counter;
+}
+
+test("keys that differ in one byte, or only in length, stay apart", () => {
+  const table = countingTable();
+  const key = fc
+    .tuple(fc.nat(140), fc.nat(140), fc.constantFrom("\0", "a", "\xff"))
+    .map(([length, at, char]) => `${"\0".repeat(at)}${char}${"\0".repeat(140)}`.slice(0, length));
+  fc.assert(
+    fc.property(key, (text) => table.get(text) === text),
+    { seed: 1, numRuns: 20_000 },
+  );
+});
+
+test.each([
+  ["short", (index) => `uav-${index}`],
+  ["long", (index) => `urn:fleet:${index}:vehicle:telemetry`],
+])("each of 100,000 %s keys is made once", (_, keyOf) => {
+  const table = countingTable();
+  const keys = Array.from({ length: 100_000 }, (_, index) => keyOf(index));
+  expect([...keys, ...keys].filter((key) => table.get(key) !== key)).toEqual([]);
+  expect(table.made).toBeLessThan(100_010);
+});
+
+test("a full table still gives the right keys", () => {
+  const table = countingTable();
+  const keys = Array.from({ length: 300_000 }, (_, index) => String(index));
+  expect([...keys, ...keys].filter((key) => table.get(key) !== key)).toEqual([]);
+  expect(table.made).toBeGreaterThan(keys.length);
+});

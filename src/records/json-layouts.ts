@@ -40,7 +40,7 @@ export class Layouts {
     let previous = this.#origin;
     let step: Step | null = previous.next;
     for (let at = start | 0; at <= last; ) {
-      if (step !== null && step.isAt(view, at, end)) {
+      if (step?.isAt(view, at, end) === true) {
         const { kind, member }: Step = step;
         const from = (at + step.length) | 0;
         let after = -1;

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { urlSchema } from "../src/http/settings.ts";
 
 const quoted = (path: string): string => {
   if (/^[\w@+:./-]+$/.test(path)) return path;
@@ -18,3 +19,7 @@ export function selfCommand(): string {
     .find((path) => existsSync(path));
   return found !== undefined && realpathSync(found) === main ? "slackwater" : `node ${quoted(main)}`;
 }
+
+/** What a command needs at its end to call `url`. The variable would send one with no --url somewhere else. */
+export const urlFlag = (url: string): string =>
+  url === urlSchema.parse({}).url && !process.env.SLACKWATER_URL ? "" : ` --url ${quoted(url)}`;

@@ -1,21 +1,16 @@
 import { Hono } from "hono";
 import { Registry } from "prom-client";
-import { type ListenOptions, serve } from "../src/http/serve.ts";
+import { serve } from "../src/http/serve.ts";
 import type { Logger } from "../src/logger.ts";
 import { counted } from "../src/text.ts";
 import { driveFleet } from "./drive.ts";
 import { Fleet } from "./fleet.ts";
 import { registerFleetMetrics } from "./metrics.ts";
 import type { Playback } from "./play.ts";
+import type { ProduceSettings } from "./produce-settings.ts";
 import { fleetRoutes } from "./routes.ts";
-import type { FleetSettings } from "./settings.ts";
+import { fleetSchema } from "./settings.ts";
 import { openTopicSink } from "./topic-sink.ts";
-
-interface FlyOptions extends Playback {
-  /** `null` serves no HTTP. */
-  listen: ListenOptions | null;
-  durationMs: number | undefined;
-}
 
 function appOf(fleet: Fleet, logger: Logger): Hono {
   const registry = new Registry();
@@ -29,20 +24,21 @@ function appOf(fleet: Fleet, logger: Logger): Hono {
 }
 
 /** Flies a fleet into a topic, with no job beside it, until the signal is aborted or the time is up. */
-export async function flyFleet(settings: FleetSettings, options: FlyOptions): Promise<Fleet> {
-  const { client, topic, listen, durationMs, logger, signal } = options;
-  const sink = await openTopicSink(client, topic, settings.partitions);
+export async function flyFleet(settings: ProduceSettings, { client, topic, logger, signal }: Playback): Promise<void> {
+  const { port, duration } = settings;
+  const sink = await openTopicSink(client, topic, settings.partitions ?? fleetSchema.parse({}).partitions);
   const partitions = await sink.partitions();
   const startAt = Date.now();
   const fleet = new Fleet({ ...settings, partitions }, startAt);
-  const server = listen && (await serve(appOf(fleet, logger), listen));
+  const server = port === undefined ? null : await serve(appOf(fleet, logger), { ...settings, port });
   const flying = `flying ${counted(settings.uavs, "UAV")} on ${counted(partitions, "partition")} of ${topic}`;
   const control = server ? `faults are taken at ${server.url}` : "with --port it would take faults";
   logger.info({ event: "flying", partitions, url: server?.url }, `${flying}; ${control}`);
   try {
-    await driveFleet(fleet, sink, { signal, logger, until: durationMs && startAt + durationMs });
+    await driveFleet(fleet, sink, { signal, logger, until: duration && startAt + duration });
   } finally {
     await server?.close();
   }
-  return fleet;
+  const records = fleet.produced.reduce((sum, each) => sum + each);
+  logger.info({ event: "stopped", records }, `produced ${counted(records, "record")} for ${topic}`);
 }

@@ -50,8 +50,7 @@ async function waitUntil(time: number, { logger, signal }: Playback): Promise<vo
 
 async function send({ source, keyOf }: OpenRecording, settings: RecordingSettings, playback: Playback, played: Played) {
   const producer = await createProducer(playback.client);
-  const { speed, key: keyField, partitionField } = settings;
-  const placed = keyField !== undefined || partitionField !== undefined;
+  const { speed, partitionField } = settings;
   const parcels: Parcel[] = [];
   let first: { arrival: number; at: number } | undefined;
   let dueAt = 0;
@@ -76,7 +75,7 @@ async function send({ source, keyOf }: OpenRecording, settings: RecordingSetting
       parcels.push(parcel);
     }
     const key = keyOf(record);
-    let partition = placed ? record.partition : -1;
+    let partition = partitionField === undefined ? -1 : record.partition;
     if (partition < 0) partition = key === null ? turn++ % played.partitions : partitionForKey(key, played.partitions);
     const { value } = record.payload();
     if ((value?.length ?? 0) > defaultLimitBytes) parcel.oversized ??= originText(record.origin());

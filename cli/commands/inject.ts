@@ -4,6 +4,7 @@ import { describeFault, faultKindNamed, faultKindsText, faultSchema } from "../.
 import { urlSchema } from "../../src/http/settings.ts";
 import { printable } from "../../src/text.ts";
 import { defineCommand } from "../command.ts";
+import { selfCommand, urlFlag } from "../self-command.ts";
 
 const { fault: _, ...flags } = faultSchema.shape;
 
@@ -17,7 +18,7 @@ export default defineCommand({
   ],
   async run({ settings: { url, ...settings }, args: [name = ""], signal }) {
     const injected = await injectFault(url, { ...settings, fault: faultKindNamed(name) }, signal);
-    const ending = injected.until === null ? ", until you run: slackwater heal" : "";
+    const ending = injected.until === null ? `, until you run: ${selfCommand()} heal${urlFlag(url)}` : "";
     console.log(printable(`Injected ${describeFault(injected)}${ending}`));
   },
 });

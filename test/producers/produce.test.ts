@@ -57,7 +57,8 @@ describeKafka("slackwater produce", () => {
     const get = async (path) => (await fetch(url + path)).json();
     expect(await get("/healthz")).toEqual({ status: "ok" });
 
-    expect((await call("inject", "buffer", "--partition", 1)).stdout).toContain("Injected buffer on partition 1");
+    const { stdout } = await call("inject", "buffer", "--partition", 1);
+    expect(stdout).toMatch(new RegExp(`^Injected buffer on partition 1, until you run: .+ heal --url ${url}\n$`));
     const skew = await call("inject", "clock-skew", "--key", "uav-001", "--by", "-2h", "--for", "10m");
     expect(skew.stdout).toBe("Injected clock-skew by -2h on uav-001 for 10m\n");
     const metrics = await (await fetch(`${url}/metrics`)).text();
@@ -121,6 +122,26 @@ describeKafka("slackwater produce", () => {
       "null 1",
       "null 2",
     ]);
+  });
+
+  test("spreads rows with --key @none over every partition, so that none holds time back", async () => {
+    const topic = await cluster.topic(3);
+    await runCli(["produce", "-", ...to(topic), "--key", "@none"], {
+      input: jsonLines([{ n: 1 }, { n: 2 }, { n: 3 }]),
+    });
+    expect((await recordsIn(cluster.client, topic)).map(({ partition }) => partition)).toEqual([0, 1, 2]);
+  });
+
+  test.each([
+    [["--key", "icao24"], "--key is for a file"],
+    [["--speed", 2], "--speed is for a file"],
+    [["-", "--rate", 100], "--rate is for the fleet"],
+    [["-", "--port", 0], "--port is for the fleet"],
+  ])("refuses %j, which it would pass over, before it makes a topic", async (args, message) => {
+    const topic = newName();
+    const { status, stderr } = await runCli(["produce", ...args, ...to(topic)]);
+    expect([status, stderr]).toEqual([2, expect.stringContaining(message)]);
+    expect((await describeTopics(cluster.client, [topic])).size).toBe(0);
   });
 
   test("sends CSV as JSON under --key, and a bad row too, which it reports", async () => {

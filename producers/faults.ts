@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { durationMs, integer, parseSettings, positiveDuration, textSetting } from "../src/job/values.ts";
+import { mostPartitions } from "../src/replay/span.ts";
 import { exactDuration } from "../src/text.ts";
-import { mostPartitions } from "./settings.ts";
 
 /** In the order in which they act on a report: first the UAV's own, then those of its link. */
 export const faultKinds = [
@@ -34,10 +34,10 @@ const kind = z.enum(faultKinds, { error: ({ input }) => `expected one of ${fault
 
 export const faultKindNamed = (name: string): FaultKind => parseSettings(kind, name);
 
+export const partitionNumber = integer(0, mostPartitions - 1);
+
 const targetShape = {
-  partition: integer(0, mostPartitions - 1)
-    .optional()
-    .meta({ placeholder: "number", description: "every UAV on this partition" }),
+  partition: partitionNumber.optional().meta({ placeholder: "number", description: "every UAV on this partition" }),
   key: z.string().max(100).optional().meta({ placeholder: "key", description: "one UAV, such as uav-004" }),
 };
 

@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { integer, textSetting } from "../src/job/values.ts";
-
-export const mostPartitions = 100_000;
+import { mostPartitions } from "../src/replay/span.ts";
 
 const readRate = (text: string): number | undefined =>
   Number(text) >= 0.001 && Number(text) <= 1000 ? Number(text) : undefined;

@@ -1,31 +1,15 @@
-import { mkdirSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
 import { z } from "zod";
 import { loadScenarios, loadShipped, shippedNames } from "../../harness/scenarios/catalogue.ts";
 import { scenarioJsonSchema } from "../../harness/scenarios/json-schema.ts";
-import {
-  countOf,
-  formatJunit,
-  formatResult,
-  formatSummary,
-  type ScenarioResult,
-} from "../../harness/scenarios/report.ts";
+import { openJunit } from "../../harness/scenarios/junit.ts";
+import { countOf, formatResult, formatSummary, type ScenarioResult } from "../../harness/scenarios/report.ts";
 import { runInVirtualTime, runOnKafka } from "../../harness/scenarios/run.ts";
 import { topicName } from "../../producers/settings.ts";
-import { messageOf, SlackwaterError } from "../../src/errors.ts";
+import { SlackwaterError } from "../../src/errors.ts";
 import { toggle } from "../../src/job/values.ts";
 import { connectionOf, connectionSchema } from "../../src/kafka/connection.ts";
 import { createLogger, logSchema } from "../../src/logger.ts";
 import { defineCommand } from "../command.ts";
-
-function writeJunit(path: string, text: string): void {
-  try {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, text);
-  } catch (cause) {
-    throw new SlackwaterError("usage", `--junit: ${messageOf(cause)}`, { cause });
-  }
-}
 
 export default defineCommand({
   arguments: { "[scenarios...]": "YAML files, folders of them, or names of shipped scenarios" },
@@ -57,12 +41,8 @@ export default defineCommand({
     if (args.length === 0) {
       throw new SlackwaterError("usage", "name a scenario file, or a shipped scenario; --list shows those");
     }
-    if (junit !== undefined && /\.ya?ml$/.test(junit)) {
-      throw new SlackwaterError("usage", `--junit would overwrite ${junit}; give it a file such as report.xml`);
-    }
+    const writeJunit = junit === undefined ? null : openJunit(junit);
     const scenarios = args.flatMap(loadScenarios).map((scenario) => ({ ...scenario, topic: topic ?? scenario.topic }));
-    // An earlier report must not stand for a run that fails to finish, and a bad path shows before the wait.
-    if (junit !== undefined) writeJunit(junit, "");
     if (!live && settings.brokers !== undefined) {
       console.error("This runs in virtual time; add --live to run on --brokers.");
     }
@@ -85,7 +65,7 @@ export default defineCommand({
       if (signal.aborted) return 130;
       throw error;
     }
-    if (junit !== undefined) writeJunit(junit, formatJunit(results));
+    writeJunit?.(results);
     console.log(format === "text" ? formatSummary(results) : JSON.stringify({ scenarios: results }, null, 2));
     return countOf(results, "failed") > 0 ? 1 : 0;
   },

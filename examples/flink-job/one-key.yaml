@@ -1,14 +1,14 @@
 # yaml-language-server: $schema=../../scenarios/scenario.schema.json
-# The first classic case. It needs a topic with one partition, and so a Flink job of its own.
+# The first classic case. It needs a topic with one partition.
 name: Flink and Slackwater, one key on one subtask
 duration: 20s
-topic: one-uav
+topic: example-uav
 fleet: { uavs: 1, partitions: 1 }
 jobs:
   slackwater: { idleness: off }
   flink:
     output:
-      topic: one-uav.no-idleness
+      topic: example-uav.no-idleness
       key: uav
       start: windowStart
       end: windowEnd

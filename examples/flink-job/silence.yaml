@@ -2,26 +2,20 @@
 # The other three classic cases, on one timeline. A job with an `output` is yours: it is only watched.
 name: Flink and Slackwater, a key and then its whole subtask go silent
 duration: 60s
-topic: fleet
+topic: example-fleet
 jobs:
   slackwater-no-idleness: { idleness: off }
   slackwater-with-idleness: { idleness: 10s }
   flink-no-idleness:
-    output:
-      topic: fleet.no-idleness
+    output: &output
+      topic: example-fleet.no-idleness
       key: uav
       start: windowStart
       end: windowEnd
       count: readings
       values: { "max:altM": highest }
   flink-with-idleness:
-    output:
-      topic: fleet.with-idleness
-      key: uav
-      start: windowStart
-      end: windowEnd
-      count: readings
-      values: { "max:altM": highest }
+    output: { <<: *output, topic: example-fleet.with-idleness }
 faults:
   - { at: 7s, fault: silence, key: uav-004 }
   - { at: 23s, fault: silence, partition: 1, for: 25s }

@@ -2,10 +2,9 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf, SlackwaterError } from "../../src/errors.ts";
-import { parseScenario, type Scenario } from "./scenario.ts";
+import { parseScenario, type Scenario, yamlEnding } from "./scenario.ts";
 
 const largestKiB = 256;
-const yamlEnding = /\.ya?ml$/;
 
 /** Built code lies one folder deeper than its source. */
 const shippedFolder = fileURLToPath(

@@ -4,7 +4,7 @@ import { describeWait, reasonWords } from "../../src/diagnosis/reasons.ts";
 import { counted, exactDuration } from "../../src/text.ts";
 import { compareWindows } from "./compare.ts";
 import type { Recording, Tally } from "./recording.ts";
-import type { Expectation, Scenario } from "./scenario.ts";
+import { type Expectation, jobsIn, type Scenario } from "./scenario.ts";
 import type { Claims } from "./schema.ts";
 import { clock, describeExpectation, describeWindow } from "./words.ts";
 
@@ -151,11 +151,11 @@ export const judge = (scenario: Scenario, recordings: Recording[]): Verdict[] =>
   scenario.expectations.map((expectation) => {
     const { job, location } = expectation;
     const subject = { job: job.name, expectation: describeExpectation(expectation), location };
-    const [own, other] = [job.name, expectation.kind === "sameWindows" ? expectation.claim.as : job.name].map((name) =>
-      recordings.find((recording) => recording.job.name === name),
-    );
-    if (!own || !other)
+    const concerned = jobsIn(expectation).map((name) => recordings.find((recording) => recording.job.name === name));
+    const [own, other] = [concerned[0], concerned.at(-1)];
+    if (!own || !other) {
       return { ...subject, status: "skipped", details: ["Your own job is checked only with --live."] };
+    }
     const { met, facts, at } = examine(scenario, expectation, own, other);
     const details = met || at === undefined ? facts : [...facts, ...circumstances(scenario, own, at)];
     return { ...subject, status: met ? "passed" : "failed", details };

@@ -23,12 +23,32 @@ export interface LiveOptions {
 
 const pollMs = 50;
 const joinMs = 120_000;
+/** Jobs are started this long before 0s, where that has to be waited for. */
+const approachMs = 5000;
 /** Leaves time for a look at each job between choosing the start and reaching it. */
 const leadMs = 200;
 /** A fleet that is further behind has staged other faults than the scenario's. */
 const mostBehindMs = 5000;
 
 const nextMultiple = (time: number, stepMs: number): number => Math.ceil(time / stepMs) * stepMs;
+
+const warmUpOf = ({ jobs, warmUpMs }: Scenario): number | null =>
+  jobs.some(({ output }) => output !== null) ? warmUpMs : null;
+
+/** 0s must be a window boundary. Where nobody can tell, the UAVs' clocks are set back to one instead of waiting. */
+const isUnobserved = ({ topic, jobs }: Scenario): boolean =>
+  topic === null && jobs.every(({ settings }) => settings.time !== "@timestamp");
+
+/** With no fleet in the air, jobs that sat through a long wait for the boundary would be idle at 0s. */
+async function approachBoundary({ scenario, logger }: LiveContext, signal: AbortSignal): Promise<void> {
+  if (isUnobserved(scenario) || warmUpOf(scenario) !== null) return;
+  const periodMs = periodOf(scenario);
+  if (periodMs <= approachMs) return;
+  const soonest = Date.now() + approachMs;
+  const waitMs = nextMultiple(soonest, periodMs) - soonest;
+  logger.info({ event: "waiting", waitMs }, `waiting ${roughDuration(waitMs + approachMs)} for a window to begin`);
+  await sleep(waitMs, undefined, { signal });
+}
 
 /** Resolves once every job is ready, or throws what `complaint` says of the first that is not. */
 async function until(
@@ -63,9 +83,8 @@ async function perform(context: LiveContext, jobs: LiveJob[], signal: AbortSigna
   await until(jobs, (job) => job.listening(), { ms: joinMs, signal, complaint });
 
   const periodMs = periodOf(scenario);
-  const warmUpMs = scenario.jobs.some(({ output }) => output !== null) ? scenario.warmUpMs : null;
-  // 0s must be a window boundary. Where nobody can tell, the UAVs' clocks are set back to one instead of waiting.
-  const unobserved = scenario.topic === null && scenario.jobs.every(({ settings }) => settings.time !== "@timestamp");
+  const warmUpMs = warmUpOf(scenario);
+  const unobserved = isUnobserved(scenario);
   let startAt = nextMultiple(Date.now() + leadMs, unobserved ? 1 : warmUpMs === null ? periodMs : 1000);
   const clocksBehindMs = unobserved ? startAt % periodMs : 0;
   const fleet = new Fleet(scenario.fleet, startAt, clocksBehindMs);
@@ -132,6 +151,7 @@ export async function runLive(scenario: Scenario, options: LiveOptions): Promise
       const counts = `${topic} has ${counted(partitions, "partition")}, and the fleet of ${scenario.file} ${wanted}`;
       throw new SlackwaterError("usage", `${counts}; change the fleet's partitions, or use another --topic`);
     }
+    await approachBoundary(context, stop.signal);
     for (const [index, job] of scenario.jobs.entries()) {
       const { output } = job;
       jobs.push(await (output ? watchUsersJob(context, job, output) : startOwnJob(context, job, `${name}-${index}`)));

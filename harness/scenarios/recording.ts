@@ -2,7 +2,7 @@ import { SlackwaterError } from "../../src/errors.ts";
 import { explainWait, type SubtaskView, type WaitReason } from "../../src/event-time/waiting.ts";
 import type { Output } from "../../src/job/output.ts";
 import { counted } from "../../src/text.ts";
-import type { Scenario, ScenarioJob } from "./scenario.ts";
+import { jobsIn, type Scenario, type ScenarioJob } from "./scenario.ts";
 import type { Claims } from "./schema.ts";
 
 /** A fired window. What the output of the user's job does not show is `null`. */
@@ -25,7 +25,7 @@ export interface Tally {
 const mostWindowsKept = 2_000_000;
 
 /** Whether it is a window that the claim is about, whatever its count and firing time. */
-export const concerns = ({ key, start, end }: Claims["fires"], window: SeenWindow): boolean =>
+const concerns = ({ key, start, end }: Claims["fires"], window: SeenWindow): boolean =>
   (key ?? window.key) === window.key && (start ?? window.start) === window.start && (end ?? window.end) === window.end;
 
 const valuesOf = (result: unknown): SeenWindow["values"] => {
@@ -67,7 +67,7 @@ export class Recording {
     this.#startAt = startAt;
     this.#durationMs = scenario.durationMs;
     this.#compared = scenario.expectations.some(
-      (each) => each.kind === "sameWindows" && (each.job === job || each.claim.as === job.name),
+      (each) => each.kind === "sameWindows" && jobsIn(each).includes(job.name),
     );
     for (const each of scenario.expectations)
       if (each.job === job && each.kind === "fires") this.#unmet.add(each.claim);

@@ -3,7 +3,7 @@ import { judge } from "./check.ts";
 import type { LiveOptions } from "./live.ts";
 import type { Recording } from "./recording.ts";
 import type { ScenarioResult } from "./report.ts";
-import type { Scenario } from "./scenario.ts";
+import { jobsIn, type Scenario } from "./scenario.ts";
 import { runVirtual } from "./virtual.ts";
 
 async function resultOf(
@@ -18,14 +18,13 @@ async function resultOf(
 }
 
 export async function* runInVirtualTime(scenarios: Scenario[], signal: AbortSignal): AsyncGenerator<ScenarioResult> {
-  for (const scenario of scenarios) {
-    const result = await resultOf(scenario, "virtual", () => runVirtual(scenario, signal));
-    if (result.verdicts.every(({ status }) => status === "skipped")) {
-      const message = `${scenario.file}: every expectation is about your own job, so run it with --live --brokers LIST`;
-      throw new SlackwaterError("usage", message);
-    }
-    yield result;
+  for (const { file, jobs, expectations } of scenarios) {
+    const ours = jobs.filter(({ output }) => output === null).map(({ name }) => name);
+    if (expectations.some((each) => jobsIn(each).every((name) => ours.includes(name)))) continue;
+    const message = `${file}: every expectation is about your own job, so run it with --live --brokers LIST`;
+    throw new SlackwaterError("usage", message);
   }
+  for (const scenario of scenarios) yield await resultOf(scenario, "virtual", () => runVirtual(scenario, signal));
 }
 
 /** Runs the scenarios one after another, on a local broker of their own unless a connection is given. */

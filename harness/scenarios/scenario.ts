@@ -22,6 +22,10 @@ export type Expectation = {
   [Kind in keyof Claims]: { kind: Kind; claim: Claims[Kind]; job: ScenarioJob; location: string };
 }[keyof Claims];
 
+/** The names of the job that an expectation is about, and of the one that it is compared with, if any. */
+export const jobsIn = ({ kind, claim, job }: Expectation): string[] =>
+  kind === "sameWindows" ? [job.name, claim.as] : [job.name];
+
 export interface Scenario {
   name: string;
   file: string;
@@ -34,6 +38,8 @@ export interface Scenario {
   faults: (Fault & { at: number })[];
   expectations: Expectation[];
 }
+
+export const yamlEnding = /\.ya?ml$/;
 
 const mostJobs = 16;
 const mostReports = 1e9;
@@ -139,7 +145,7 @@ export function parseScenario(file: string, text: string): Scenario {
   }
   const jobs = jobsOf(document, source, file);
   return {
-    name: document.name ?? basename(file).replace(/\.ya?ml$/, ""),
+    name: document.name ?? basename(file).replace(yamlEnding, ""),
     file,
     durationMs: duration,
     topic: document.topic ?? null,

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { faultSchema } from "../../producers/faults.ts";
-import { fleetSchema, mostPartitions, topicName } from "../../producers/settings.ts";
+import { faultSchema, partitionNumber as partition } from "../../producers/faults.ts";
+import { fleetSchema, topicName } from "../../producers/settings.ts";
 import { subtaskReasons } from "../../src/event-time/waiting.ts";
 import { jobSchema } from "../../src/job/settings.ts";
 import { duration, durationOrOff, integer, positiveDuration } from "../../src/job/values.ts";
@@ -10,7 +10,6 @@ const longestMs = 7 * 86_400_000;
 const moment = (description: string) => duration.meta({ placeholder: "duration", description });
 const field = (name: string, description: string) => z.string().min(1).prefault(name).meta({ description });
 const count = integer(0, Number.MAX_SAFE_INTEGER);
-const partition = integer(0, mostPartitions - 1);
 
 const span = {
   from: moment("when the span starts (default: 0s)").optional(),

@@ -23,7 +23,9 @@ export class Source {
 
   constructor(file: string, text: string) {
     this.#file = file;
-    this.#document = parseDocument(text, { lineCounter: this.#lines, prettyErrors: false, merge: true });
+    // The parser knows no bare CR, and text copied from a web page is spaced with no-break spaces.
+    const plain = text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
+    this.#document = parseDocument(plain, { lineCounter: this.#lines, prettyErrors: false, merge: true });
     const [error] = [...this.#document.errors, ...this.#document.warnings];
     if (error !== undefined) {
       const message = error.code === "MULTIPLE_DOCS" ? "a file holds one scenario" : error.message;

@@ -1,6 +1,7 @@
 import { exactDuration } from "../../src/text.ts";
 import type { SeenWindow } from "./recording.ts";
 import type { Expectation } from "./scenario.ts";
+import type { Claims } from "./schema.ts";
 
 /** A time since the scenario's start, as its file would spell it. */
 export const clock = (ms: number): string => (ms % 1000 === 0 && ms >= 600_000 ? exactDuration(ms) : `${ms / 1000}s`);
@@ -13,6 +14,12 @@ export const describeWindow = ({ key, start, end }: SeenWindow): string =>
 function describeSpan({ from, to }: { from?: number | undefined; to?: number | undefined }): string {
   if (to === undefined) return from === undefined ? "throughout" : `from ${clock(from)} on`;
   return from === undefined ? `until ${clock(to)}` : `from ${clock(from)} to ${clock(to)}`;
+}
+
+function describeBounds({ atLeast = 0, atMost }: Claims["late"]): string {
+  if (atMost === undefined) return `at least ${atLeast}`;
+  if (atMost === atLeast) return atMost === 0 ? "no" : `exactly ${atMost}`;
+  return atLeast === 0 ? `at most ${atMost}` : `${atLeast} to ${atMost}`;
 }
 
 /** An expectation as a sentence about its job: "stalls from 12s to 40s". */
@@ -43,9 +50,7 @@ export function describeExpectation({ kind, claim }: Expectation): string {
       );
     case "sameWindows":
       return `emits the same windows as ${claim.as}`;
-    default: {
-      const limits = [claim.atLeast && `at least ${claim.atLeast}`, claim.atMost && `at most ${claim.atMost}`];
-      return `has ${limits.filter(Boolean).join(" and ") || (claim.atMost === 0 ? "no" : "any number of")} ${kind} records`;
-    }
+    default:
+      return `has ${describeBounds(claim)} ${kind} record${(claim.atMost ?? claim.atLeast) === 1 ? "" : "s"}`;
   }
 }

@@ -115,7 +115,7 @@ expect: [stalls: {}]`;
 
 describeWith("java")("slackwater run --live with no brokers", () => {
   test("starts a broker of its own, and ends by itself", async () => {
-    const scenario = 'duration: 6s\njobs: { a: { window: "tumbling:1s" } }\nexpect: [fires: { start: 0s, count: 1 }]';
+    const scenario = 'duration: 15s\njobs: { a: { window: "tumbling:1s" } }\nexpect: [fires: { start: 0s, count: 1 }]';
     expect(failuresOf(await runCli(live(scenario)))).toEqual([]);
   });
 });

@@ -1,9 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { z } from "zod";
-import { loadShipped, shippedNames } from "../../../harness/scenarios/catalogue.ts";
+import { loadScenarios, loadShipped, shippedNames } from "../../../harness/scenarios/catalogue.ts";
 import { judge } from "../../../harness/scenarios/check.ts";
 import { parseScenario } from "../../../harness/scenarios/scenario.ts";
 import { runVirtual } from "../../../harness/scenarios/virtual.ts";
@@ -134,6 +135,33 @@ test("a file with a byte-order mark, CRLF, flag spellings and a bare job means t
     .replace("outOfOrderness", "out-of-orderness")
     .replace("'max:a,min:b'", "['max:a', 'min:b']");
   expect(parseScenario("f", `\ufeff${typed.replaceAll("\n", "\r\n")}`)).toEqual(parseScenario("f", clean));
+  expect(parseScenario("f", clean.replaceAll("\n", "\r").replaceAll(" ", "\u00a0"))).toEqual(parseScenario("f", clean));
+});
+
+test.each([
+  ["atMost: 0", "has no late records"],
+  ["atMost: 1", "has at most 1 late record"],
+  ["atLeast: 2", "has at least 2 late records"],
+  ["atLeast: 2, atMost: 2", "has exactly 2 late records"],
+  ["atLeast: 1, atMost: 3", "has 1 to 3 late records"],
+])("late: { %s } is reported as: %s", async (bounds, expectation) => {
+  expect((await verdictsOf(parseScenario("f", silence(`late: { ${bounds} }`))))[0]).toMatchObject({ expectation });
+});
+
+describe("the Flink example", () => {
+  const scenarios = loadScenarios(fileURLToPath(new URL("../../../examples/flink-job", import.meta.url)));
+
+  test.each(scenarios)("passes for Slackwater's jobs in virtual time, and skips Flink's: $name", async (scenario) => {
+    const outcomes = (await verdictsOf(scenario)).map(({ job, status }) => `${job.split("-")[0]} ${status}`);
+    expect(new Set(outcomes)).toEqual(new Set(["slackwater passed", "flink skipped"]));
+  });
+
+  test.each(scenarios)("names only topics and fields that its job has: $name", ({ file, topic, jobs }) => {
+    const java = readFileSync(join(file, "../src/main/java/UavWindows.java"), "utf8");
+    const outputs = jobs.flatMap(({ output }) => output ?? []);
+    const names = outputs.flatMap(({ values, ...named }) => [...Object.values(named), ...Object.values(values)]);
+    for (const name of [topic, ...names]) expect(java).toContain(`"${name}"`);
+  });
 });
 
 describe("slackwater run", () => {
@@ -170,8 +198,8 @@ expect: [fires: { key: all, start: 5s, count: 40 }]`);
   test("skips the user's own job in virtual time, and refuses to pass when that leaves nothing", async () => {
     const text = silence("advances: {}").replace("idleness: 10s", "output: { topic: out }");
     expect((await runCli(["run", saved(text)])).stdout).toContain("1 passed, 1 skipped");
-    const alone = await runCli(["run", saved(text.replace("advances: {}", "{ job: idle, advances: {} }"))]);
-    expect(alone).toMatchObject({ status: 2, stderr: expect.stringContaining("run it with --live") });
+    const alone = await runCli(["run", "one-key", saved(text.replace("advances: {}", "{ job: idle, advances: {} }"))]);
+    expect(alone).toMatchObject({ status: 2, stdout: "", stderr: expect.stringContaining("run it with --live") });
   });
 
   test("checks every file before it runs any", async () => {
@@ -182,8 +210,10 @@ expect: [fires: { key: all, start: 5s, count: 40 }]`);
 
   test("stops at Ctrl-C, and does not pass", async () => {
     const long = saved(silence("late: { atMost: 0 }").replace("40s", "1d\nfleet: { uavs: 10000 }"));
-    const running = spawnCli(["run", "one-key", long]);
+    const junit = saved("an earlier report", "report.xml");
+    const running = spawnCli(["run", "one-key", long, "--junit", junit]);
     await running.waitFor(/One key/);
     expect((await running.stop("SIGINT")).status).toBe(130);
+    expect(readFileSync(junit, "utf8")).toMatch(/^<\?xml.*errors="1".*<error message="It was cut short/s);
   });
 });

@@ -3,6 +3,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.serialization.AbstractDeserializationSchema;
 import org.apache.flink.api.common.serialization.SimpleStringSchema;
@@ -17,36 +18,46 @@ import org.apache.flink.streaming.api.windowing.windows.TimeWindow;
 import org.apache.flink.util.Collector;
 
 /**
- * An ordinary Flink job, which knows nothing of Slackwater: each UAV's count and highest altitude in 5 s windows, once
- * without idleness and once with it. Arguments: the brokers, the topic and its number of partitions.
+ * An ordinary Flink job, which knows nothing of Slackwater: each UAV's count and highest altitude in 5 s windows, with
+ * and without idleness. Its one argument is the brokers.
  */
 public class UavWindows {
   private static final ObjectMapper JSON = new ObjectMapper();
 
   public record Reading(String uavId, long ts, double altM) {}
 
-  public static void main(String[] args) throws Exception {
-    String brokers = args[0];
-    String topic = args[1];
-    var env = StreamExecutionEnvironment.getExecutionEnvironment(
-        Configuration.fromMap(Map.of("rest.bind-address", "127.0.0.1", "jobmanager.bind-host", "127.0.0.1")));
-    // One subtask a partition. A spare subtask would have no records, and would hold every window back.
-    env.setParallelism(Integer.parseInt(args[2]));
+  private final String brokers;
+  private final StreamExecutionEnvironment env =
+      StreamExecutionEnvironment.getExecutionEnvironment(
+          Configuration.fromMap(
+              Map.of(
+                  "parallelism.default", "1",
+                  "rest.bind-address", "127.0.0.1",
+                  "jobmanager.bind-host", "127.0.0.1",
+                  "taskmanager.bind-host", "127.0.0.1")));
 
+  private UavWindows(String brokers) {
+    this.brokers = brokers;
+  }
+
+  public static void main(String[] args) throws Exception {
     WatermarkStrategy<Reading> watermarks =
         WatermarkStrategy.<Reading>forBoundedOutOfOrderness(Duration.ofSeconds(1))
             .withTimestampAssigner((reading, timestamp) -> reading.ts());
-    addWindows(env, brokers, topic, watermarks, topic + ".no-idleness");
-    addWindows(env, brokers, topic, watermarks.withIdleness(Duration.ofSeconds(10)), topic + ".with-idleness");
-    env.execute("uav-windows");
+    var job = new UavWindows(args[0]);
+    job.addWindows("example-uav", 1, watermarks, "example-uav.no-idleness");
+    job.addWindows("example-fleet", 3, watermarks, "example-fleet.no-idleness");
+    job.addWindows("example-fleet", 3, watermarks.withIdleness(Duration.ofSeconds(10)), "example-fleet.with-idleness");
+    job.env.execute("uav-windows");
   }
 
-  private static void addWindows(
-      StreamExecutionEnvironment env, String brokers, String topic, WatermarkStrategy<Reading> watermarks, String output) {
+  private void addWindows(String topic, int partitions, WatermarkStrategy<Reading> watermarks, String output) {
     KafkaSource<Reading> source =
         KafkaSource.<Reading>builder()
             .setBootstrapServers(brokers)
-            .setTopics(topic)
+            // A pattern waits for its topic, so the job may start before the scenario has created it.
+            .setTopicPattern(Pattern.compile(topic))
+            .setProperty("partition.discovery.interval.ms", "1000")
             .setClientIdPrefix(output)
             .setValueOnlyDeserializer(new Readings())
             .build();
@@ -60,6 +71,8 @@ public class UavWindows {
                     .build())
             .build();
     env.fromSource(source, watermarks, output)
+        // One subtask a partition. A spare subtask would have no records, and would hold every window back.
+        .setParallelism(partitions)
         .keyBy(Reading::uavId)
         .window(TumblingEventTimeWindows.of(Duration.ofSeconds(5)))
         .apply(new Summarize())

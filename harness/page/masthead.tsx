@@ -18,7 +18,9 @@ function troubleOf({ status, fleet }: Props): { word: string; notice: string } |
     return { word: "Connection lost", notice: `Slackwater does not answer.${age} Trying again.` };
   }
   const failure = status.failure ?? fleet.failure;
-  return failure?.reached ? { word: "Partly live", notice: `${printable(failure.message)}. Trying again.` } : null;
+  if (failure === null) return null;
+  const cause = failure.reached ? printable(failure.message) : "The fleet does not answer";
+  return { word: "Partly live", notice: `${cause}. Trying again.` };
 }
 
 export function Masthead(props: Props) {

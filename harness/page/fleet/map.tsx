@@ -36,6 +36,8 @@ export function FleetMap({ fleet }: { fleet: FleetSnapshot }) {
   const { act } = useContext(ControlsContext);
   const { places, kilometre } = usePlaces(fleet);
   const named = fleet.uavCount <= mostNamed;
+  const isCrowdedBelow = (x: number, y: number) =>
+    places.some((other) => Math.abs(other.x - x) < 40 && other.y > y && other.y < y + 28);
   return (
     <svg
       class="map"
@@ -62,7 +64,7 @@ export function FleetMap({ fleet }: { fleet: FleetSnapshot }) {
           <title>{`${key}, on partition ${partition}`}</title>
           <circle class="halo" r={named ? 11 : 4.5} />
           {named ? <path d="M0-7 5 6 0 3-5 6z" transform={`rotate(${headingDeg})`} /> : <circle class="dot" r="1.8" />}
-          {named && <text y="20">{key}</text>}
+          {named && <text y={isCrowdedBelow(x, y) ? -13 : 20}>{key}</text>}
         </g>
       ))}
     </svg>

@@ -22,7 +22,7 @@ function noteOf(subtask: SubtaskStatus, job: JobStatus): string | null {
   const { label } = reasonWords[reason];
   const what = reason === "silent-partition" && quietMs !== null ? `${label} for ${seconds(quietMs)}` : label;
   if (idleInMs !== null) return `${label} · idle in ${seconds(Math.max(1, idleInMs) + 999)}`;
-  if (state === "idle") return `${what} · idle, so not waited for`;
+  if (state === "idle") return `${what} · idle, not waited for`;
   return holdsTimeBack(subtask, job) ? `${what} · holds time back` : what;
 }
 

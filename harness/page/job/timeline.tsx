@@ -3,7 +3,7 @@ import type { JobStatus } from "../../../consumer/observe/status.ts";
 import type { WindowSpec } from "../../../src/event-time/settings.ts";
 import { roughDuration } from "../../../src/text.ts";
 import { ControlsContext } from "../controls.ts";
-import { clock } from "../format.ts";
+import { clock, seconds } from "../format.ts";
 import { type Axis, percent, pinnedShareOf, shareOf, ticksOf } from "./axis.ts";
 import { Lanes } from "./lanes.tsx";
 import { windowCells } from "./window-cells.ts";
@@ -41,17 +41,23 @@ function Windows({ job, axis }: { job: JobStatus; axis: Axis }) {
   );
 }
 
-/** The lines that cross every lane: the combined watermark and the wall clock. */
-function Markers({ job: { watermark }, axis }: { job: JobStatus; axis: Axis }) {
+/** The lines that cross every lane: the combined watermark and the wall clock, and in a stall the gap between them. */
+function Markers({ job: { watermark, reason, at }, axis }: { job: JobStatus; axis: Axis }) {
   const share = pinnedShareOf(axis, watermark);
+  const nowShare = shareOf(axis, axis.now);
   const offAxis = watermark === null ? "" : watermark < axis.from ? "← " : watermark > axis.to ? "→ " : "";
   return (
     <div class="markers">
-      <div class="marker now" style={{ left: percent(shareOf(axis, axis.now)) }}>
+      {reason !== "flowing" && watermark !== null && watermark < at && (
+        <div class="gap" style={{ left: percent(share), right: percent(1 - nowShare) }}>
+          <span class="gap-length">{seconds(at - watermark)} behind</span>
+        </div>
+      )}
+      <div class="marker now" style={{ left: percent(nowShare) }}>
         <span>now</span>
       </div>
       <div class="marker combined" style={{ left: percent(share) }}>
-        <span class={share > 0.4 ? "flag before" : "flag after"}>
+        <span class={share > 0.55 ? "flag" : "flag near-start"}>
           {offAxis}combined watermark <b>{watermark === null ? "none yet" : clock(watermark)}</b>
         </span>
       </div>

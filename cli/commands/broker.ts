@@ -1,6 +1,4 @@
-import { once } from "node:events";
-import { startLocalBroker } from "../../harness/broker/local-broker.ts";
-import { SlackwaterError } from "../../src/errors.ts";
+import { startLocalBroker, watchBroker } from "../../harness/broker/local-broker.ts";
 import { integer } from "../../src/job/values.ts";
 import { createLogger, logSchema } from "../../src/logger.ts";
 import { defineCommand } from "../command.ts";
@@ -17,8 +15,6 @@ export default defineCommand({
     const broker = await startLocalBroker({ port: settings.port, logger, signal });
     logger.info(`Apache Kafka is ready at ${broker.brokers}; Ctrl-C stops it and deletes its data`);
     process.stdout.write(`${broker.brokers}\n`);
-    if (!signal.aborted) await Promise.race([once(signal, "abort"), ...broker.nodes.map((node) => node.ended)]);
-    await broker.stop();
-    if (!signal.aborted) throw new SlackwaterError("failure", "Apache Kafka ended; --log-level debug shows its log");
+    await watchBroker(broker, signal).finally(broker.stop);
   },
 });

@@ -6,7 +6,6 @@ import { pageListenSchema } from "../../harness/page-routes.ts";
 import { defaultTopic, type HarnessOptions, runHarness } from "../../harness/start/harness.ts";
 import { fleetSchema, topicName } from "../../producers/settings.ts";
 import { SlackwaterError } from "../../src/errors.ts";
-
 import { jobSchema, jobSettingsOf } from "../../src/job/settings.ts";
 import { connectionOf, connectionSchema } from "../../src/kafka/connection.ts";
 import { createLogger, logSchema } from "../../src/logger.ts";
@@ -28,7 +27,10 @@ const schema = z.object({
     placeholder: "duration",
     description: "silence after which a partition is idle, in the job that has idleness",
   }),
-  maxOpenWindows: memberSchema.shape.maxOpenWindows,
+  maxOpenWindows: memberSchema.shape.maxOpenWindows.meta({
+    placeholder: "count",
+    description: "open windows in a job at which it pauses the partitions that are ahead or, embedded, stops",
+  }),
   ...connectionSchema.shape,
   ...logSchema.shape,
 });
@@ -60,8 +62,11 @@ export default defineCommand({
       listen: settings,
       logger: createLogger(settings.logLevel),
       signal,
-      ready: (url, engine) =>
-        process.stdout.write(welcomeText({ url, engine, topic, ownBroker: broker === "java", excuse })),
+      ready(url, engine) {
+        process.stdout.write(welcomeText({ url, engine, topic, ownBroker: broker === "java", excuse }));
+        // Only a write finds out that a reader such as `head` has left, and nothing else will be written.
+        if (!process.stdout.isTTY) setTimeout(() => process.stdout.write("\n"), 1000).unref();
+      },
     });
   },
 });

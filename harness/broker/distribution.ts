@@ -45,7 +45,7 @@ async function runMaven(janitor: Janitor, logger?: Logger, signal?: AbortSignal)
   let files = 0;
   let failure: string | undefined;
   const progress = setInterval(
-    () => logger?.info(`fetching Apache Kafka: ${counted(files, "file")} so far`),
+    () => logger?.info(`fetching Apache Kafka: ${files > 0 ? `${counted(files, "file")} so far` : "Maven is at work"}`),
     progressIntervalMs,
   );
   const status = await follow(maven, (line) => {

@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { SlackwaterError } from "../../src/errors.ts";
 import type { Logger } from "../../src/logger.ts";
 import { kafkaClassPath, kafkaVersion } from "./distribution.ts";
 import { type BrokerSettings, KafkaNode } from "./kafka-node.ts";
 import { freePort } from "./ports.ts";
-
-export { javaAvailable } from "./distribution.ts";
 
 export interface LocalBrokerOptions {
   /** The first node's plaintext port. By default, any free one. */
@@ -111,4 +111,10 @@ export async function startLocalBroker(options: LocalBrokerOptions = {}): Promis
   }
   const listeners = Object.keys(options.listeners ?? {}).map((name) => [name, addressesOf(name).join()]);
   return { brokers: addressesOf("PLAINTEXT").join(), listeners: Object.fromEntries(listeners), nodes, stop };
+}
+
+/** Resolves when the signal is aborted, and fails if a node ends before that. */
+export async function watchBroker({ nodes }: LocalBroker, signal: AbortSignal): Promise<void> {
+  if (!signal.aborted) await Promise.race([once(signal, "abort"), ...nodes.map((node) => node.ended)]);
+  if (!signal.aborted) throw new SlackwaterError("failure", "Apache Kafka ended; --log-level debug shows its log");
 }

@@ -1,15 +1,13 @@
-import { once } from "node:events";
 import { Member } from "../../consumer/member.ts";
 import { memberSchema } from "../../consumer/settings.ts";
 import { driveFleet } from "../../producers/drive.ts";
 import { Fleet } from "../../producers/fleet.ts";
 import { openTopicSink } from "../../producers/topic-sink.ts";
-import { SlackwaterError } from "../../src/errors.ts";
 import { parseSettings } from "../../src/job/values.ts";
 import { connect } from "../../src/kafka/client.ts";
 import type { Connection } from "../../src/kafka/connection.ts";
 import { kafkaVersion } from "../broker/distribution.ts";
-import { startLocalBroker } from "../broker/local-broker.ts";
+import { startLocalBroker, watchBroker } from "../broker/local-broker.ts";
 import type { Engine, EngineOptions } from "./engine.ts";
 
 /** Runs the fleet, and one member of each job, on a cluster. */
@@ -39,16 +37,12 @@ export async function openOnCluster(connection: Connection, options: EngineOptio
 export async function openOnLocalBroker(options: EngineOptions): Promise<Engine> {
   const { topic, logger, signal } = options;
   const broker = await startLocalBroker({ logger, signal });
-  async function watchBroker(): Promise<void> {
-    if (!signal.aborted) await Promise.race([once(signal, "abort"), ...broker.nodes.map((node) => node.ended)]);
-    if (!signal.aborted) throw new SlackwaterError("failure", "Apache Kafka ended; --log-level debug shows its log");
-  }
   try {
     const engine = await openOnCluster({ brokers: [broker.brokers] }, options);
     return {
       ...engine,
       source: `${topic} on Apache Kafka ${kafkaVersion} at ${broker.brokers}`,
-      run: () => [watchBroker(), ...engine.run()],
+      run: () => [watchBroker(broker, signal), ...engine.run()],
       close: broker.stop,
     };
   } catch (error) {

@@ -1,4 +1,5 @@
-import { javaAvailable, startLocalBroker } from "../../harness/broker/local-broker.ts";
+import { javaAvailable } from "../../harness/broker/distribution.ts";
+import { startLocalBroker } from "../../harness/broker/local-broker.ts";
 import { createLogger } from "../../src/logger.ts";
 import { dockerAnswers, startContainerBroker } from "./container-broker.ts";
 

@@ -1,7 +1,7 @@
 import { accessSync, constants } from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, inject, it } from "vitest";
-import { javaAvailable } from "../../harness/broker/local-broker.ts";
+import { javaAvailable } from "../../harness/broker/distribution.ts";
 
 /** The shared broker's addresses, as `--brokers` takes them; empty where there is none. */
 export const brokers = inject("brokers");

@@ -1,0 +1,63 @@
+import { describe, expect, it } from "vitest";
+import { freePort } from "../../../harness/broker/ports.ts";
+import { brokers, describeWith, eventually, runCli, spawnCli, uniqueName } from "../../support/index.ts";
+import { apiOf, startEmbedded } from "../start/running.ts";
+import { button, region, shows, useChromium } from "./browser.ts";
+
+async function listening(...args) {
+  const command = spawnCli([...args, "--port", "0"]);
+  const [, url] = await command.waitFor(/"url":"([^"]+)"/);
+  return { command, ...apiOf(url) };
+}
+
+describe("slackwater page", () => {
+  it("counts a member once under its name and its address, and passes on the fleet's refusals", async () => {
+    const { url } = await startEmbedded();
+    const members = [url, `localhost:${new URL(url).port}`, `127.0.0.1:${await freePort()}`];
+    const { until, inject, command } = await listening("page", "--fleet", url, "--members", members.join());
+    expect(await until(() => true)).toMatchObject([{ membersReporting: 1 }, { membersReporting: 1 }]);
+    await eventually(() =>
+      expect(inject({ fault: "silence", partition: 9 })).rejects.toMatchObject({
+        code: "usage",
+        message: "there is no partition 9; the last is 2",
+      }),
+    );
+    expect((await command.stop("SIGINT")).status).toBe(0);
+  });
+
+  it("names the setting that is missing", async () => {
+    const { status, stderr } = await runCli(["page", "--fleet", "127.0.0.1:1"]);
+    expect([status, stderr]).toEqual([2, expect.stringMatching(/^slackwater: --members.*\n$/)]);
+  });
+});
+
+describeWith("kafka", "chromium")("slackwater page over a fleet and two members", () => {
+  const open = useChromium();
+
+  it("shows them as one job, injects faults, and says which part has stopped answering", async () => {
+    const [topic, name] = [uniqueName("page"), uniqueName("job")];
+    const kafka = ["--brokers", brokers, "--topic", topic];
+    const fleet = await listening("produce", ...kafka, "--rate", "5");
+    const settings = ["--job", name, "--window", "tumbling:1s", "--idleness", "off", "--format", "none"];
+    const members = await Promise.all([0, 1].map(() => listening("consume", ...kafka, ...settings)));
+    const addresses = members.map(({ url }) => url).join();
+    const { url, until } = await listening("page", "--fleet", fleet.url, "--members", addresses);
+    const page = await open(url);
+    const job = region(page, `Job ${name}`);
+    await shows(job, "Flowing", "idleness off · 2 members", /[1-9]\d* windows fired/);
+
+    await button(job, "Silence partition 1").click();
+    await shows(job, "Stalled", "Partition 1 holds time back");
+    await eventually(async () => {
+      const fired = await Promise.all(members.map(async ({ jobs }) => (await jobs())[0].windowsFired));
+      expect(await job.innerText()).toContain(`${fired[0] + fired[1]} windows fired`);
+    });
+
+    await fleet.command.stop();
+    await shows(page.locator("body"), "Partly live", /the fleet does not answer/i);
+    await members[0].command.stop();
+    await until(([{ members, subtasks }]) => members === 1 && subtasks.every(({ owned }) => owned));
+    await members[1].command.stop();
+    await shows(page.locator("body"), /no member answers/i, "No answer");
+  });
+});

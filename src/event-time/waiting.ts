@@ -78,10 +78,8 @@ export function explainWait(subtasks: readonly SubtaskView[]): Wait {
 
 /** Views of subtasks that are handed every record as it arrives, and so are always caught up. */
 export const describeSubtasks = (subtasks: readonly Subtask[], inputs: readonly Input[], now: number): SubtaskView[] =>
-  subtasks.map((subtask, partition) => ({
-    ...(inputs[partition] as Input),
-    partition,
-    reading: "caught-up",
-    quietMs: subtask.quietMs(now),
-    frozenMs: subtask.frozenMs,
-  }));
+  subtasks.map((subtask, partition) => {
+    const { watermark, idle, counted } = inputs[partition] as Input;
+    const quietMs = subtask.quietMs(now);
+    return { watermark, idle, counted, partition, reading: "caught-up", quietMs, frozenMs: subtask.frozenMs };
+  });

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { beforeAll, describe, expect, test } from "vitest";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { describeWith, eventually, spawnTool, temporaryDirectory } from "../support/index.ts";
 
 const root = resolve(".");
@@ -68,7 +68,8 @@ describe.each(Object.keys(sources))("the package, installed from %s", (source) =
 
   async function expectHarnessToFire(broker) {
     const harness = slackwater("start", "--broker", broker, "--port", "0", "--window", "tumbling:1s");
-    const url = await eventually(() => `${harness.stdout}${harness.stderr}`.match(/http:\/\/127\.0\.0\.1:\d+/)?.[0], {
+    onTestFinished(() => harness.stop("SIGTERM"));
+    const url = await eventually(() => harness.stdout.match(/http:\/\/127\.0\.0\.1:\d+/)?.[0] ?? null, {
       timeoutMs: 100_000,
     });
     expect(await (await fetch(url)).text()).toContain("<title>");

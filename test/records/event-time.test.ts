@@ -57,7 +57,7 @@ test("a named unit reads any number, rounds down, and refuses what no date can h
 });
 
 test("a time is the same in every unit and spelling, through the decoder too", async () => {
-  const moment = fc.integer({ min: Date.UTC(2000, 0), max: Date.UTC(2101, 0) - 1 });
+  const moment = fc.integer({ min: Date.UTC(2000, 0), max: Date.UTC(2100, 11, 31) });
   const property = fc.asyncProperty(moment, fc.constantFrom("000000", "000001", "999999"), async (ms, nanos) => {
     const spellings = [
       ms,

@@ -18,6 +18,8 @@ export const pageListenSchema = listenSchema.extend({
 export interface About {
   /** What the page is showing, in a few words. */
   source: string;
+  /** Without a fleet, the page only watches. */
+  hasFleet: boolean;
 }
 
 /** What scripts/build-page.js puts beside this module. */
@@ -48,7 +50,7 @@ function readAsset(name: string): Uint8Array<ArrayBuffer> {
   }
 }
 
-/** The live page itself. It needs `/api/status`, `/api/fleet` and `/api/faults` beside it. */
+/** The live page itself. It needs `/api/status` beside it and, for a fleet, `/api/fleet` and `/api/faults`. */
 export function pageRoutes(about: About): Hono {
   const app = new Hono().get("/api/about", (context) => context.json(about));
   for (const [path, name] of Object.entries(assets)) {

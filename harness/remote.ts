@@ -1,6 +1,6 @@
 import { lookup } from "node:dns/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Hono } from "hono";
+import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { fetchStatuses } from "../consumer/observe/client.ts";
 import { type JobStatus, mergeStatuses, type StatusAnswer } from "../consumer/observe/status.ts";
@@ -45,23 +45,28 @@ async function gatherStatuses(members: readonly string[]): Promise<JobStatus[]> 
   throw new HTTPException(502, { message: `no member answers at ${members.join(", ")}` });
 }
 
-/** The live page over a fleet and members that run elsewhere. */
-export function remoteRoutes(fleet: string, members: readonly string[]): Hono {
-  return pageRoutes({ source: `the fleet at ${new URL(fleet).host}` })
+/** Passes the page's requests on to a fleet. */
+const fleetProxy = (fleet: string): Hono =>
+  new Hono().on(["GET", "POST", "DELETE"], ["/api/fleet", "/api/faults"], async (context) => {
+    const { method, path, url } = context.req;
+    // A body is passed on even where none belongs, so that the fleet can refuse it.
+    const hasBody = method === "POST" || Number(context.req.header("content-length")) > 0;
+    const request = { method, timeoutMs: 2 * timeoutMs, body: hasBody ? await context.req.json() : undefined };
+    const answer = await requestJson<object>(`${fleet}${path}${new URL(url).search}`, request).catch((error) => {
+      if (!(error instanceof SlackwaterError && error.code === "unreachable")) throw error;
+      throw new HTTPException(502, { message: `the fleet does not answer at ${fleet}` });
+    });
+    return context.json(answer, method === "POST" ? 201 : 200);
+  });
+
+/** The live page over members, and perhaps a fleet, that run elsewhere. */
+export function remoteRoutes(members: readonly string[], fleet?: string): Hono {
+  const hasFleet = fleet !== undefined;
+  const app = pageRoutes({ source: hasFleet ? `the fleet at ${new URL(fleet).host}` : "watching only", hasFleet })
     .get("/healthz", (context) => context.json({ status: "ok" }))
     .get("/api/status", async (context) => {
       const answer: StatusAnswer = { jobs: await gatherStatuses(members) };
       return context.json(answer, 200, { "cache-control": "no-store" });
-    })
-    .on(["GET", "POST", "DELETE"], ["/api/fleet", "/api/faults"], async (context) => {
-      const { method, path, url } = context.req;
-      // A body is passed on even where none belongs, so that the fleet can refuse it.
-      const hasBody = method === "POST" || Number(context.req.header("content-length")) > 0;
-      const request = { method, timeoutMs: 2 * timeoutMs, body: hasBody ? await context.req.json() : undefined };
-      const answer = await requestJson<object>(`${fleet}${path}${new URL(url).search}`, request).catch((error) => {
-        if (!(error instanceof SlackwaterError && error.code === "unreachable")) throw error;
-        throw new HTTPException(502, { message: `the fleet does not answer at ${fleet}` });
-      });
-      return context.json(answer, method === "POST" ? 201 : 200);
     });
+  return hasFleet ? app.route("/", fleetProxy(fleet)) : app;
 }

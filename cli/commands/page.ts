@@ -18,7 +18,10 @@ function readUrls(text: string): string[] | undefined {
 
 export default defineCommand({
   schema: z.object({
-    fleet: urlSetting.meta({ placeholder: "url", description: "the address of produce --port" }),
+    fleet: urlSetting.optional().meta({
+      placeholder: "url",
+      description: "the address of produce --port (default: none, and the page only watches)",
+    }),
     members: textSetting(readUrls, "addresses such as http://127.0.0.1:8082, with commas between them").meta({
       placeholder: "urls",
       description: "the addresses of consume --port; a host name stands for all of its addresses",
@@ -26,9 +29,12 @@ export default defineCommand({
     ...pageListenSchema.shape,
     ...logSchema.shape,
   }),
-  examples: ["slackwater page --fleet http://127.0.0.1:8081 --members http://127.0.0.1:8082,http://127.0.0.1:8083"],
+  examples: [
+    "slackwater page --members http://127.0.0.1:8082",
+    "slackwater page --fleet http://127.0.0.1:8081 --members http://127.0.0.1:8082,http://127.0.0.1:8083",
+  ],
   async run({ settings, signal }) {
-    const { url, close } = await serve(remoteRoutes(settings.fleet, settings.members), settings);
+    const { url, close } = await serve(remoteRoutes(settings.members, settings.fleet), settings);
     createLogger(settings.logLevel).info({ event: "listening", url }, `the live page is at ${url}`);
     if (!signal.aborted) await once(signal, "abort");
     await close();

@@ -43,7 +43,7 @@ export function App() {
   const { act, done, failure, dismiss } = useActions();
   const about = useFeed<About>("about");
   const status = useFeed<StatusAnswer>("status");
-  const fleet = useFeed<FleetSnapshot>(`fleet?uavs=${uavsShown}`, done);
+  const fleet = useFeed<FleetSnapshot>(about.data?.hasFleet ? `fleet?uavs=${uavsShown}` : null, done);
   const [chosen, choose] = useState<number | null>(null);
 
   const answering = status.failure === null ? (status.data?.jobs ?? []) : [];

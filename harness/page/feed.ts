@@ -14,13 +14,14 @@ export interface Feed<Data> {
 /** Keeps pace with `--step` in styles/base.css, over which everything on the time axis glides. */
 const restMs = 500;
 
-/** A change of `generation` asks again at once. */
-export function useFeed<Data>(path: string, generation = 0): Feed<Data> {
+/** A change of `generation` asks again at once. With no `path`, nothing is asked. */
+export function useFeed<Data>(path: string | null, generation = 0): Feed<Data> {
   const [feed, setFeed] = useState<Feed<Data>>({ data: null, at: null, failure: null });
   useEffect(() => {
+    if (path === null) return;
     let stopped = false;
     let timer: number | undefined;
-    async function ask(): Promise<void> {
+    const ask = async (): Promise<void> => {
       const change = await call<Data>("GET", path).then(
         (data) => ({ data, at: Date.now(), failure: null }),
         (error) => ({ failure: { reached: error instanceof Refusal, message: messageOf(error) } }),
@@ -28,7 +29,7 @@ export function useFeed<Data>(path: string, generation = 0): Feed<Data> {
       if (stopped) return;
       setFeed((known) => ({ ...known, ...change }));
       timer = window.setTimeout(ask, restMs);
-    }
+    };
     void ask();
     return () => {
       stopped = true;

@@ -49,7 +49,9 @@ function appOf({ source, fleet, jobs }: Engine, logger: Logger): Hono {
   const registry = new Registry();
   registerFleetMetrics(fleet, registry);
   for (const job of jobs) registerMetrics(registry, job);
-  return pageRoutes({ source }).route("/", statusRoutes(jobs, registry)).route("/", fleetRoutes(fleet, logger));
+  return pageRoutes({ source, hasFleet: true })
+    .route("/", statusRoutes(jobs, registry))
+    .route("/", fleetRoutes(fleet, logger));
 }
 
 async function announce(url: string, engine: Engine, { ready }: HarnessOptions, signal: AbortSignal): Promise<void> {

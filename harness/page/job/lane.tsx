@@ -35,7 +35,7 @@ function Countdown({ share }: { share: number }) {
   );
 }
 
-/** The UAVs that live in a subtask. Without a fleet to ask, the keys that the subtask has seen. */
+/** The UAVs that live in a subtask. Without a fleet to ask, a sample of the keys that it has seen. */
 function Residents({ subtask }: { subtask: SubtaskStatus }) {
   const { fleet } = useContext(ControlsContext);
   const uavs = fleet?.uavs.filter(({ partition }) => partition === subtask.partition).map(({ key }) => key);
@@ -49,8 +49,10 @@ function Residents({ subtask }: { subtask: SubtaskStatus }) {
           {printable(key)}
         </FaultButton>
       ))}
-      {count > shown.length && <span class="soft more">+{number(count - shown.length)}</span>}
-      {count === 0 && <span class="soft more">no UAVs</span>}
+      {count > shown.length && (
+        <span class="soft more">{fleet === null ? "and more" : `+${number(count - shown.length)}`}</span>
+      )}
+      {count === 0 && <span class="soft more">no keys</span>}
     </>
   );
 }

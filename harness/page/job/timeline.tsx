@@ -66,10 +66,11 @@ function Markers({ job: { watermark, reason, at }, axis }: { job: JobStatus; axi
 }
 
 export function Timeline({ job, axis }: { job: JobStatus; axis: Axis }) {
+  const { fleet } = useContext(ControlsContext);
   return (
     <div class="timeline">
       <div class="row heading">
-        <div class="row-head">Subtasks and their UAVs</div>
+        <div class="row-head">Subtasks and their {fleet === null ? "keys" : "UAVs"}</div>
       </div>
       <Lanes job={job} axis={axis} />
       <Windows job={job} axis={axis} />

@@ -53,6 +53,11 @@ describeWith("kafka", "chromium")("slackwater page over a fleet and two members"
       expect(await job.innerText()).toContain(`${fired[0] + fired[1]} windows fired`);
     });
 
+    const watching = await open((await listening("page", "--members", addresses)).url);
+    await shows(region(watching, `Job ${name}`), "Stalled", "uav-004");
+    await shows(watching.getByRole("banner"), "watching only", "Live");
+    expect(await watching.locator("button:enabled").count()).toBe(0);
+
     await fleet.command.stop();
     await shows(page.locator("body"), "Partly live", /the fleet does not answer/i);
     await members[0].command.stop();

@@ -1,4 +1,4 @@
-import type { Flight } from "./flight.ts";
+import { type Flight, flightAt } from "./flight.ts";
 
 const scratch = Buffer.alloc(512);
 
@@ -50,3 +50,5 @@ export function telemetryJson(uavId: string, ts: number, seq: number, flight: Fl
   at = writeText(writeText(at, ',"phase":"'), flight.phase);
   return scratch.toString("latin1", 0, writeText(at, '"}'));
 }
+
+export const telemetryFields = Object.keys(JSON.parse(telemetryJson("", 0, 0, flightAt(0, 0))));

@@ -1,4 +1,4 @@
-import { describeFault } from "../../producers/faults.ts";
+import { type ActiveFault, describeFault } from "../../producers/faults.ts";
 import { Fleet } from "../../producers/fleet.ts";
 import { describeWait, reasonWords } from "../../src/diagnosis/reasons.ts";
 import { counted, exactDuration } from "../../src/text.ts";
@@ -56,7 +56,9 @@ function advances(recording: Recording, span: Span, everyMs = Number.POSITIVE_IN
   const pauseMs = pause.to - pause.from;
   if (times.length > 1 && pauseMs <= everyMs) return { met: true, facts: [`The longest pause was ${clock(pauseMs)}.`] };
   const stood = `Event time did not move from ${clock(pause.from)} to ${clock(pause.to)}.`;
-  return { met: false, at: pause.to - 1, facts: [stood, `${progress(recording, pause.to - 1)}.`] };
+  // At either end of a pause its cause may not show: it has just begun, or is already over.
+  const at = Math.floor((pause.from + pause.to) / 2);
+  return { met: false, at, facts: [stood, `${progress(recording, at)}.`] };
 }
 
 function idle({ statuses, job }: Recording, { partition, by }: Claims["idle"]): Finding {
@@ -126,6 +128,16 @@ function examine(scenario: Scenario, { kind, claim }: Expectation, own: Recordin
   }
 }
 
+/** The faults of a moment or, if there are none, the last that there was, whose harm may outlast it. */
+function faultsAt(scenario: Scenario, time: number): string {
+  const fleet = new Fleet(scenario.fleet, 0);
+  const injected = scenario.faults.filter(({ at }) => at <= time).map((fault) => fleet.inject(fault, fault.at));
+  const told = (fault: ActiveFault) => `${describeFault(fault)}, from ${clock(fault.since)}`;
+  const [active, last] = [fleet.faults(time), injected.at(-1)];
+  if (active.length > 0) return `Active faults: ${active.map(told).join("; ")}.`;
+  return last === undefined ? "No fault is active." : `No fault is active; the last was ${told(last)}.`;
+}
+
 /** What the job was waiting for at a moment, and what the fleet was suffering. */
 function circumstances(scenario: Scenario, { waits, statuses, job }: Recording, time: number): string[] {
   const lines: string[] = [];
@@ -139,10 +151,7 @@ function circumstances(scenario: Scenario, { waits, statuses, job }: Recording, 
     .filter(({ idle }) => idle)
     .map(({ partition, at }) => `${partition} since ${clock(at)}`);
   if (idle.length > 0 && job.output === null) lines.push(`Idle partitions: ${idle.join(", ")}.`);
-  const fleet = new Fleet(scenario.fleet, 0);
-  for (const fault of scenario.faults) if (fault.at <= time) fleet.inject(fault, fault.at);
-  const faults = fleet.faults(time).map((fault) => `${describeFault(fault)}, from ${clock(fault.since)}`);
-  lines.push(faults.length === 0 ? "No fault is active." : `Active faults: ${faults.join("; ")}.`);
+  lines.push(faultsAt(scenario, time));
   return [`At ${clock(time)}:`, ...lines.map((line) => `  ${line}`)];
 }
 

@@ -1,9 +1,11 @@
+import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { overflowText } from "../../producers/fault-chain.ts";
 import type { Fault } from "../../producers/faults.ts";
 import { Fleet } from "../../producers/fleet.ts";
 import { greatestDivisor, uavOf } from "../../producers/placement.ts";
 import type { FleetSettings } from "../../producers/settings.ts";
+import { telemetryFields } from "../../producers/telemetry.ts";
 import { messageOf, SlackwaterError } from "../../src/errors.ts";
 import { defaultAggregates, type JobSettings, jobSettingsOf } from "../../src/job/settings.ts";
 import { exactDuration } from "../../src/text.ts";
@@ -44,14 +46,32 @@ export const yamlEnding = /\.ya?ml$/;
 const mostJobs = 16;
 const mostReports = 1e9;
 
+/** A job that cannot read the fleet would stall and have nothing late, and so pass for the wrong reason. */
+function misreadingOf({ key, time, aggregates, decoder }: JobSettings): [Path, string] | undefined {
+  if (decoder !== null) return existsSync(decoder) ? undefined : [["decoder"], `there is no file ${decoder}`];
+  const named = [
+    { setting: "key", field: key, known: [...telemetryFields, "@key", "@none"] },
+    { setting: "time", field: time, known: ["ts", "@timestamp"] },
+    ...(aggregates ?? []).map(({ field }) => ({ setting: "aggregate", field, known: telemetryFields })),
+  ];
+  const wrong = named.find(({ field, known }) => !known.includes(field));
+  return (
+    wrong && [
+      [wrong.setting],
+      `the fleet sends no ${wrong.setting === "time" ? "time" : "field"} "${wrong.field}"; expected one of ${wrong.known.join(", ")}`,
+    ]
+  );
+}
+
 function jobsOf(document: ScenarioDocument, source: Source, file: string): ScenarioJob[] {
   const entries = Object.entries(document.jobs);
   if (entries.length > mostJobs) throw source.mistake(["jobs"], `a scenario has at most ${mostJobs} jobs`);
-  return entries.map(([name, { output, decoder, ...settings }]) => ({
-    name,
-    settings: jobSettingsOf({ ...settings, decoder: decoder && resolve(dirname(file), decoder) }),
-    output: output ?? null,
-  }));
+  return entries.map(([name, { output = null, decoder, ...written }]) => {
+    const settings = jobSettingsOf({ ...written, decoder: decoder && resolve(dirname(file), decoder) });
+    const flaw = output === null ? misreadingOf(settings) : undefined;
+    if (flaw !== undefined) throw source.mistake(["jobs", name, ...flaw[0]], flaw[1]);
+    return { name, settings, output };
+  });
 }
 
 /** Puts the faults in order, and tries each on a fleet that sends nothing. */

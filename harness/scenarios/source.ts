@@ -1,10 +1,18 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
 import type { z } from "zod";
 import { messageOf, SlackwaterError } from "../../src/errors.ts";
 
 export type Path = readonly PropertyKey[];
 
 const nouns: Record<string, string> = { object: "settings such as name: value", array: "a list", string: "text" };
+
+/** What a bare `name:` means, as it does for a job: every default, or a list whose lines are all commented out. */
+const emptyValues = new Map(Object.entries({ fleet: {}, faults: [], stalls: {}, advances: {}, fires: {} }));
+
+function wordsForYaml({ code, message }: YAMLError): string {
+  if (code === "MULTIPLE_DOCS") return "a file holds one scenario";
+  return code === "BAD_SCALAR_START" ? `${message}; put the value in quotes` : message;
+}
 
 function wordsFor(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.input === undefined) return "this setting is required";
@@ -28,7 +36,7 @@ export class Source {
     this.#document = parseDocument(plain, { lineCounter: this.#lines, prettyErrors: false, merge: true });
     const [error] = [...this.#document.errors, ...this.#document.warnings];
     if (error !== undefined) {
-      const message = error.code === "MULTIPLE_DOCS" ? "a file holds one scenario" : error.message;
+      const message = wordsForYaml(error);
       throw new SlackwaterError("bad-input", `${file}:${this.#lines.linePos(error.pos[0]).line}: ${message}`);
     }
     this.#respell();
@@ -77,11 +85,12 @@ export class Source {
         const holder = path.at(-2);
         const isValueName = holder !== undefined && "key" in holder && String(holder.key) === "values";
         if (!isScalar(key) || typeof key.value !== "string" || isValueName) return;
-        if (path.at(-1) === jobs) {
-          // A bare `name:` is a job with every default.
-          if (value === null || (isScalar(value) && value.value === null)) pair.value = this.#document.createNode({});
-          return;
+        const isJob = path.at(-1) === jobs;
+        const empty = isJob ? {} : emptyValues.get(key.value);
+        if (empty !== undefined && (value === null || (isScalar(value) && value.value === null))) {
+          pair.value = this.#document.createNode(empty);
         }
+        if (isJob) return;
         key.value = key.value.replace(/-([a-z])/g, (_, letter: string) => letter.toUpperCase());
         if (key.value === "aggregate" && isSeq(value)) pair.value = this.#document.createNode(value.items.join(","));
       },

@@ -57,8 +57,9 @@ describe("an expectation that is not met", () => {
     ["{ job: idle, stalls: { from: 10s, to: 25s } }", "first at 18.4s", "Idle partitions: 1 since 18.4s"],
     ["{ job: off, advances: { from: 10s, to: 25s } }", "stood at 6.874s", "Partition 1 holds time back: it has gone"],
     ["{ job: idle, advances: { every: 5s } }", "did not move from 8.4s to 18.4s", "silence on partition 1 for 20s"],
+    ["{ job: off, advances: { every: 5s } }", "did not move from 8.4s to 28.2s", "Active faults: silence"],
     ["{ job: idle, idle: { partition: 1, by: 15s } }", "turned idle at 18.4s", "idleness is 10s"],
-    ["{ job: idle, idle: { partition: 1, by: 35s } }", "resumed at 28.2s", "No fault is active"],
+    ["{ job: idle, idle: { partition: 1, by: 35s } }", "resumed at 28.2s", "No fault is active; the last was silence"],
     ["{ job: off, idle: { partition: 1, by: 25s } }", "never turned idle", "idleness is off"],
     ["{ job: idle, active: { partition: 1, from: 20s, to: 22s } }", "idle from 18.4s to 28.2s", "At 20s"],
     ["{ job: off, waits: { reason: silent-partition, partition: 0, at: 20500ms } }", "on partition 1", "At 20.5s"],
@@ -100,6 +101,11 @@ describe("a mistake in the file", () => {
     ["duration: 40s", "duration: 7d\nfleet: { uavs: 10000 }", "1: duration: the fleet would send over a billion"],
     ["idleness: 10s", "idlness: 10s", "4: idlness: no such setting"],
     ["idleness: 10s", "window: hourly", "4: window: expected tumbling:5s"],
+    ["idleness: 10s", "key: uavID", '4: key: the fleet sends no field "uavID"; expected one of uavId, ts, seq, lat'],
+    ["idleness: 10s", "time: altM", '4: time: the fleet sends no time "altM"; expected one of ts, @timestamp'],
+    ["idleness: 10s", "aggregate: 'max:alt'", '4: aggregate: the fleet sends no field "alt"'],
+    ["idleness: 10s", "decoder: absent.js", "4: decoder: there is no file"],
+    ["idleness: 10s", "key: @key", "4: Plain value cannot start with reserved character @; put the value in quotes"],
     ["  idle:", "  off:", "4: Map keys must be unique"],
     ["  idle:", "\tidle:", "4: Tabs are not allowed"],
     ["fault: silence", "fault: quiet", "6: fault: expected one of silence, buffer"],
@@ -129,11 +135,12 @@ describe("a mistake in the file", () => {
 
 test("a file with a byte-order mark, CRLF, flag spellings and a bare job means the same as a clean one", () => {
   const clean =
-    "duration: 9s\njobs:\n  a-b: {}\n  c: { outOfOrderness: 2s, aggregate: 'max:a,min:b' }\nexpect:\n  - stalls: {}";
+    "duration: 9s\njobs:\n  a-b: {}\n  c: { outOfOrderness: 2s, aggregate: 'max:lat,min:lon' }\nexpect:\n  - stalls: {}";
   const typed = clean
     .replace("a-b: {}", "a-b:")
+    .replace("stalls: {}", "stalls:\nfaults:\nfleet:")
     .replace("outOfOrderness", "out-of-orderness")
-    .replace("'max:a,min:b'", "['max:a', 'min:b']");
+    .replace("'max:lat,min:lon'", "['max:lat', 'min:lon']");
   expect(parseScenario("f", `\ufeff${typed.replaceAll("\n", "\r\n")}`)).toEqual(parseScenario("f", clean));
   expect(parseScenario("f", clean.replaceAll("\n", "\r").replaceAll(" ", "\u00a0"))).toEqual(parseScenario("f", clean));
 });

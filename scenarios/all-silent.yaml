@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=scenario.schema.json
 # When nothing sends, no subtask is left to move time on. Only the clock can fire the last windows.
 name: The whole fleet lands, and idleness cannot help
-duration: 32s
+duration: 40s
 jobs:
   with-idleness: { idleness: 10s }
   advance-when-idle: { idleness: 10s, advanceWhenIdle: true }

@@ -1,8 +1,7 @@
 import colours from "picocolors";
 import type { Engine } from "../harness/start/engine.ts";
-import { urlSchema } from "../src/http/settings.ts";
 import { counted } from "../src/text.ts";
-import { selfCommand } from "./self-command.ts";
+import { selfCommand, urlFlag } from "./self-command.ts";
 
 export interface Welcome {
   url: string;
@@ -20,8 +19,7 @@ export function welcomeText({ url, engine, topic, ownBroker, excuse }: Welcome):
   const { source, brokers, fleet, jobs } = engine;
   const [stalling, recovering] = jobs.map(({ name }) => name);
   const partition = Math.min(2, fleet.partitions, fleet.settings.uavs) - 1;
-  // The variable would send a command with no --url somewhere else.
-  const at = url === urlSchema.parse({}).url && !process.env.SLACKWATER_URL ? "" : ` --url ${url}`;
+  const at = urlFlag(url);
   const effect = partition === 0 ? "both jobs stall" : `${stalling} stalls, ${recovering} recovers`;
   const steps = [
     [`Silence a partition (${effect}):`, `inject silence --partition ${partition}${at}`],

@@ -10,6 +10,7 @@ import { follow, hasJava17, hasMaven, mavenNeedsShell } from "./java.ts";
 
 export const kafkaVersion = "4.3.1";
 
+const alternatives = "use a running cluster, or do without: slackwater start --broker embedded";
 const progressIntervalMs = 2000;
 const copyGoal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies";
 
@@ -58,8 +59,8 @@ async function runMaven(janitor: Janitor, logger?: Logger, signal?: AbortSignal)
   if (status === 0) return;
   throw new SlackwaterError(
     "unreachable",
-    `Maven could not fetch Apache Kafka ${kafkaVersion}; check the network and Maven's settings.xml, or name a ` +
-      `running cluster with --brokers (${failure ?? `exit status ${status}`})`,
+    `Maven could not fetch Apache Kafka ${kafkaVersion}; check the network and Maven's settings.xml, ` +
+      `${alternatives} (${failure ?? `exit status ${status}`})`,
   );
 }
 
@@ -67,7 +68,7 @@ async function runMaven(janitor: Janitor, logger?: Logger, signal?: AbortSignal)
 export async function kafkaClassPath(logger?: Logger, signal?: AbortSignal): Promise<string> {
   if (!javaAvailable()) {
     const needed = hasJava17() ? "Maven (mvn) to fetch it once" : "Java 17 or later, on the PATH or in JAVA_HOME";
-    throw new SlackwaterError("failure", `a local Apache Kafka needs ${needed}; install it, or use a running cluster`);
+    throw new SlackwaterError("failure", `a local Apache Kafka needs ${needed}; install it, ${alternatives}`);
   }
   const jars = jarDirectory();
   if (!isFetched()) {

@@ -128,10 +128,10 @@ describeWith(...(inDocker ? ["docker", "chromium"] : ["docker-compose", "prometh
 
     it("tells the same story on the page and in the status", async () => {
       expect(await (await fetch(`http://${stack.published("page")}`)).text()).toContain("<title>");
-      const status = await stack.exec("page", ["slackwater", "status"]);
-      expect(status).toContain("Partition 1 holds time back: it has gone silent");
       await soon(async () => {
-        expect(await stack.exec("page", ["slackwater", "status"])).toContain("Time is moving without partition 1");
+        const status = await stack.exec("page", ["slackwater", "status"]);
+        expect(status).toContain("Partition 1 holds time back: it has gone silent");
+        expect(status).toContain("Time is moving without partition 1");
       });
     });
 

@@ -1,4 +1,5 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { Hono } from "hono";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { freePort } from "../../../harness/broker/ports.ts";
@@ -59,6 +60,13 @@ describe("slackwater start", () => {
     expect(metrics).toMatch(/^slackwater_windows_fired_total\{job_name="no-idleness"\} [1-9]/m);
     expect(harness.command.logs()).toContainEqual(expect.objectContaining({ job: "with-idleness", event: "idle" }));
     expect((await harness.command.stop("SIGINT")).status).toBe(0);
+  });
+
+  it("names Maven when only that is missing", async () => {
+    const env = { PATH: temporaryDirectory(), JAVA_HOME: "", XDG_CACHE_HOME: temporaryDirectory() };
+    writeFileSync(join(env.PATH, "java"), "#!/bin/sh\necho openjdk 17.0.1\n", { mode: 0o755 });
+    const { command } = await start([], { env });
+    expect(command.stdout).toContain("embedded, without Kafka: Maven, which fetches it, was not found.\n");
   });
 
   it("runs the default harness embedded without Java, and says so in one line", async () => {

@@ -3,11 +3,11 @@ import { CsvReader } from "./csv-reader.ts";
 import type { Input } from "./input.ts";
 import { isBlank, type LineHandler, LineSplitter } from "./lines.ts";
 import { type ReadOptions, Row } from "./row.ts";
-import { utf8Chunks } from "./text.ts";
 
 /** How much of a file's start decides its format, its header, and how it writes numbers and dates. */
 const sampleLines = 1000;
 const sampleBytes = 1024 * 1024;
+const utf8 = new TextDecoder();
 
 interface RowReader {
   line: LineHandler;
@@ -19,7 +19,7 @@ function jsonLinesReader(visit: (row: Row) => void): RowReader {
   return {
     line(bytes, start, end, line) {
       if (isBlank(bytes, start, end)) return;
-      // Files that were joined keep their byte-order marks.
+      // A byte-order mark may start any line, since files get joined.
       const marked = bytes[start] === 0xef && bytes.toString("utf8", start, Math.min(end, start + 3)) === "\ufeff";
       row.set(bytes, marked ? start + 3 : start, end, line);
       if (row.original.valueStart < end) visit(row);
@@ -34,8 +34,15 @@ function isCsv(name: string, sample: string[], opaque: boolean): boolean {
   const lines = sample.filter((line) => line.trim() !== "");
   const [first] = lines;
   if (first === undefined || startsRecord.test(first)) return false;
-  if (/\.[ct]sv$/i.test(name)) return true;
-  if (opaque) return false;
+  const namedCsv = /\.[ct]sv$/i.test(name);
+  if (opaque) return namedCsv;
+  if (lines.filter((line) => line.includes("\0")).length > lines.length / 3) {
+    throw new SlackwaterError(
+      "bad-input",
+      `${name} is not UTF-8 text; unpack it, or save it as CSV UTF-8 or JSON Lines`,
+    );
+  }
+  if (namedCsv) return true;
   const isDocument = /^\s*(\[\s*(\{|$)|\{\s*$)/.test(first);
   // Records that follow a broken first line start at the margin, and have no comma after them.
   if (isDocument && !/^\{.*\}\s*$/s.test(lines[1] ?? "")) {
@@ -58,7 +65,7 @@ export async function* readRows(
   const sample: Buffer[] = [];
   let heldBytes = 0;
   const begin = (): RowReader => {
-    const texts = sample.map((bytes) => bytes.toString("utf8", 0, sampleBytes));
+    const texts = sample.map((bytes) => utf8.decode(bytes.subarray(0, sampleBytes)));
     const csv = isCsv(input.name, texts, options.opaque);
     const chosen = csv ? new CsvReader(input.name, texts, options, visit) : jsonLinesReader(visit);
     for (const [index, bytes] of sample.splice(0).entries()) chosen.line(bytes, 0, bytes.length, index + 1);
@@ -69,18 +76,13 @@ export async function* readRows(
     sample.push(bytes.subarray(start, end));
     heldBytes += end - start;
     // JSON Lines needs no sample, so a slow pipe shows its results from the first line on.
-    const plainlyJson = line === 1 && startsRecord.test(bytes.toString("latin1", start, end));
+    const plainlyJson = line === 1 && startsRecord.test(utf8.decode(bytes.subarray(start, end)));
     if (plainlyJson || line >= sampleLines || heldBytes >= sampleBytes) reader = begin();
   });
 
   let readBytes = 0;
-  async function* counted(): AsyncGenerator<Buffer> {
-    for await (const chunk of input.chunks()) {
-      readBytes += chunk.length;
-      yield chunk;
-    }
-  }
-  for await (const chunk of utf8Chunks(input.name, counted())) {
+  for await (const chunk of input.chunks()) {
+    readBytes += chunk.length;
     splitter.push(chunk);
     yield input.size === null ? null : readBytes / Math.max(1, input.size);
   }

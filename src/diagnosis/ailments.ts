@@ -1,10 +1,9 @@
-import { isShared } from "./clock.ts";
+import { type Clock, isShared } from "./clock.ts";
 import type { Frozen } from "./freeze.ts";
-import { lengthOf, quantile } from "./gaps.ts";
+import { lengthOf, quantile, shortestPauseMs } from "./gaps.ts";
 import type { Lagging } from "./lag.ts";
 import { type Silence, Silences } from "./silence.ts";
 import type { PartitionSurvey, Survey } from "./survey.ts";
-import type { WrongClocks } from "./wrong-clocks.ts";
 
 /** What is wrong with one partition, with each fault under the one name that fits it best. */
 export interface Ailments {
@@ -16,57 +15,118 @@ export interface Ailments {
   lateAfterResume: boolean;
 }
 
+/** What each partition is compared with. */
+interface Peers {
+  clock: Clock;
+  /** The median start, and the last end. */
+  start: number;
+  end: number;
+  stepMs: number | undefined;
+  disorderMs: number;
+}
+
+/** How far out of order a partition's records come, if that is a habit. */
+const disorderOf = ({ disorder }: PartitionSurvey): number => (disorder.records < 3 ? 0 : disorder.worstMs);
+
+/** With no common clock, a partition that ends early is lagging if it also began early, or was still being written. */
+function lagByOwnTimes({ survey: own, silences }: Ailments, peers: Peers, growing: boolean): Lagging | undefined {
+  const { first, last, pace } = own.gaps;
+  const [earlyMs, lagMs] = [peers.start - first, peers.end - last];
+  const beganEarly = earlyMs >= lagMs / 2 && own.records > 1;
+  const lags = silences.some(({ ongoing }) => ongoing)
+    ? beganEarly || growing || (peers.clock.kind !== "stamped" && own.runsBehind >= 3)
+    : beganEarly && pace.regular && Math.min(earlyMs, lagMs) >= Math.max(shortestPauseMs, 1.9 * pace.usualMs);
+  return lags ? { from: first, to: last, lagMs, ongoing: true } : undefined;
+}
+
+/** Tells a stopped clock and a lag from silence, which on a partition's own event times they both resemble. */
+function weighStalls(one: Ailments, peers: Peers, growing: boolean): void {
+  const { freeze, lag } = one.survey;
+  const { kind, span, usedPartitions } = peers.clock;
+  if (isShared(kind)) {
+    const alone = kind === "order" && usedPartitions === 1;
+    one.frozen = freeze.byClock(peers.stepMs) ?? (alone ? freeze.byCount([]) : undefined);
+    const spell = lag.find();
+    // In heavy disorder, a few long delays in a row are no lag.
+    const chance = spell !== undefined && spell.lagMs < disorderOf(one.survey) && lengthOf(spell) < lengthOf(span) / 2;
+    one.lagging = chance ? undefined : spell;
+    return;
+  }
+  one.frozen = freeze.byCount(one.silences);
+  if (!one.frozen?.ongoing) one.lagging = lagByOwnTimes(one, peers, growing);
+  const tailExplained = one.frozen?.ongoing || one.lagging !== undefined;
+  one.silences = one.silences.filter(({ from, ongoing }) => (ongoing ? !tailExplained : from !== one.frozen?.from));
+}
+
+/** Decides whether the records that were overdue after a pause are the fault of that pause. */
+function weighResume(one: Ailments, peers: Peers): void {
+  const { afterResume, costliestPause, disorder, gaps } = one.survey;
+  const explains = (pause: Silence) => pause.to === costliestPause?.to;
+  const wasSilent = one.silences.some(explains);
+  const lasting = one.lagging !== undefined && lengthOf(one.lagging) > 0;
+  if (lasting || one.frozen !== undefined) {
+    // Such a partition is overdue after any pause, and a slow link also delays the first record by its lag.
+    one.lateAfterResume = wasSilent && afterResume.records > 0 && !(lasting && costliestPause?.to === gaps.first);
+  } else {
+    // Where records are delayed by as much all the time, one that follows a pause is more of the same.
+    const standsOut = wasSilent || afterResume.worstMs > 1.5 * peers.disorderMs;
+    const matters = afterResume.late > 0 || wasSilent || afterResume.worstMs >= 10_000;
+    one.lateAfterResume = afterResume.records > disorder.records / 20 && standsOut && matters;
+  }
+  if (!one.lateAfterResume) return;
+  one.silences = one.silences.filter((pause) => !explains(pause));
+  if (!lasting) one.lagging = undefined;
+}
+
+/** Drops the silences that come only from where the stream was cut. */
+function excuseEdges(all: Ailments[], { clock, end }: Peers): void {
+  const anyLag = all.some(({ lagging }) => lagging !== undefined);
+  const frontier = all.reduce((high, { survey }) => Math.max(high, survey.high), Number.NEGATIVE_INFINITY);
+  const lastHeard = all.find(({ survey }) => survey.gaps.last === end);
+  for (const one of all) {
+    const { gaps, high } = one.survey;
+    // Stragglers and slow links deliver after the others have ended, but reach no later event time than they did.
+    const apartMs = Math.max(frontier - high, high - (lastHeard?.survey.high ?? 0));
+    const drainedLast = isShared(clock.kind) && lastHeard?.frozen === undefined && apartMs < (end - gaps.last) / 2;
+    // A lag moves the start of the laggard's arrivals or, going by event times, of everyone else's.
+    const startShifted = one.lagging !== undefined || (anyLag && clock.kind !== "arrival");
+    one.silences = one.silences.filter((pause) => {
+      if (pause.ongoing) return !drainedLast;
+      return pause.to !== gaps.first || (!startShifted && lengthOf(pause) > lengthOf(clock.span) / 5);
+    });
+  }
+}
+
 /** Weighs the survey's evidence, for each partition that has records. */
-export function ailmentsOf(survey: Survey, { clock }: WrongClocks, growing?: ReadonlySet<number>): Ailments[] {
-  const shared = isShared(clock.kind);
+export function ailmentsOf(survey: Survey, clock: Clock, growing?: ReadonlySet<number>): Ailments[] {
   const used = survey.partitions.filter(({ records }) => records > 0);
   // By its own event times, a partition with wrong ones would look silent.
-  const timed = new Set(shared ? used : used.filter(({ wrongRecords, records }) => wrongRecords < records / 2));
+  const timed = new Set(used.filter(({ wrongRecords, records }) => isShared(clock.kind) || wrongRecords < records / 2));
   const silences = new Silences([...timed].map(({ gaps }) => gaps));
-  const peerStepMs = quantile(
-    used.flatMap(({ freeze }) => freeze.usualStepMs ?? []),
-    0.5,
-  );
-  const usualStart = used.map(({ gaps }) => gaps.first).sort((one, other) => one - other)[used.length >> 1] ?? 0;
-
-  const all = survey.partitions.flatMap((own, partition): Ailments[] => {
+  const peers: Peers = {
+    clock,
+    start: used.map(({ gaps }) => gaps.first).sort((one, other) => one - other)[used.length >> 1] ?? 0,
+    end: silences.span.to,
+    stepMs: quantile(
+      used.flatMap(({ freeze }) => freeze.usualStepMs ?? []),
+      0.5,
+    ),
+    disorderMs: used.reduce((most, own) => Math.max(most, disorderOf(own)), 0),
+  };
+  const all = survey.partitions.flatMap((own, partition) => {
     if (own.records === 0) return [];
-    let pauses = timed.has(own) ? silences.of(own.gaps) : [];
-    const tail = pauses.find(({ ongoing }) => ongoing);
-    const frozen =
-      (shared ? own.freeze.byClock(peerStepMs) : undefined) ??
-      (!shared || (clock.kind === "order" && used.length === 1) ? own.freeze.byCount(tail) : undefined);
-    let lagging = own.lag.find();
-    // With no common clock, a partition that ends early is lagging if it also began early, or was still being written.
-    if (!shared && tail !== undefined) {
-      const beganEarly = usualStart - own.gaps.first >= lengthOf(tail) / 2 && own.records > 1;
-      if (
-        frozen === undefined &&
-        (beganEarly || growing?.has(partition) || (clock.kind !== "stamped" && own.runsBehind >= 3))
-      ) {
-        lagging = { from: own.gaps.first, to: own.gaps.last, lagMs: lengthOf(tail), ongoing: true };
-      }
-      if (frozen !== undefined || lagging !== undefined) pauses = pauses.filter((pause) => pause !== tail);
-    }
-
-    const { afterResume, costliestPause } = own;
-    const explains = (pause: Silence) => pause.to === costliestPause?.to;
-    const wasSilent = pauses.some(explains);
-    const lasting = lagging !== undefined && lengthOf(lagging) > 0;
-    // A partition that lags or stands still is overdue after any pause; only a real silence is to blame for that.
-    const lateAfterResume =
-      lasting || frozen !== undefined
-        ? wasSilent && afterResume.records > 0
-        : afterResume.records > own.disorder.records / 20 &&
-          (afterResume.late > 0 || wasSilent || afterResume.worstMs >= 10_000);
-    if (lateAfterResume) pauses = pauses.filter((pause) => !explains(pause));
-    if (lateAfterResume && !lasting) lagging = undefined;
-    return [{ partition, survey: own, silences: pauses, frozen, lagging, lateAfterResume }];
+    const one: Ailments = {
+      partition,
+      survey: own,
+      silences: timed.has(own) ? silences.of(own.gaps) : [],
+      frozen: undefined,
+      lagging: undefined,
+      lateAfterResume: false,
+    };
+    weighStalls(one, peers, growing?.has(partition) ?? false);
+    weighResume(one, peers);
+    return [one];
   });
-
-  if (clock.kind !== "arrival" && all.some(({ lagging }) => lagging !== undefined)) {
-    // The others only seem to start late because the lagging one's times start early.
-    for (const one of all) one.silences = one.silences.filter(({ to }) => to !== one.survey.gaps.first);
-  }
+  excuseEdges(all, peers);
   return all;
 }

@@ -19,6 +19,8 @@ export interface Clock {
   /** An event time that leads its arrival by more than this stands out. */
   aheadAfterMs: number;
   usedPartitions: number;
+  /** Where each partition goes by its own event times: one that is ahead of all the others, which agree. */
+  outvoted: { partition: number; leadMs: number } | undefined;
 }
 
 export const isShared = (kind: ClockKind): boolean => kind === "arrival" || kind === "order";
@@ -30,6 +32,19 @@ class Extent {
   /** Unbroken runs of this partition's records, and the event time that passed within them. */
   runs = 0;
   inRunsMs = 0;
+}
+
+/** A partition that only ends later has outlasted the others. It must also start later, or end after `now`. */
+function findOutvoted(extents: Extent[], now: number | null): Clock["outvoted"] {
+  const [top, ...others] = extents.filter(({ records }) => records >= 3).sort((one, other) => other.high - one.high);
+  const [next, usual] = [others[0], others[others.length >> 1]];
+  if (top === undefined || next === undefined || usual === undefined || next === usual) return undefined;
+  const leadMs = top.high - usual.high;
+  const isSmall = (ms: number) => Math.abs(ms) < leadMs / 4;
+  const stepMs = (usual.high - usual.first) / usual.records;
+  if (leadMs < Math.max(shortestPauseMs, 10 * stepMs) || !isSmall(next.high - usual.high)) return undefined;
+  const ahead = now === null ? isSmall(top.first - usual.first - leadMs) : isSmall(now - usual.high);
+  return ahead ? { partition: extents.indexOf(top), leadMs } : undefined;
 }
 
 const mostSamples = 10_000;
@@ -73,13 +88,14 @@ export async function chooseClock(stream: Stream, ignored: RowSet, known?: "stam
     to: used.reduce((high, extent) => Math.max(high, extent.high), Number.NEGATIVE_INFINITY),
   };
   if (kind === "order") events.from = firstEventTime ?? 0;
-  const [low = 0, middle = 0] = [quantile(leads, 0.05), quantile(leads, 0.4)];
+  const [low = 0, middle = 0, upper = 0] = [0.05, 0.4, 0.6].map((share) => quantile(leads, share));
   // If most clocks are ahead by the same, the arrival times are behind. Scatter on both sides of them is disorder.
-  const scatterMs = Math.min(2 * (middle - low), 60_000);
+  const scatterMs = Math.min(2 * (middle - low), 8 * (upper - middle), 60_000);
   return {
     kind,
     span: kind === "arrival" || used.length === 0 ? arrivals : events,
     aheadAfterMs: Math.max(0, middle) + Math.max(5000, 2 * stream.settings.outOfOrdernessMs, scatterMs),
     usedPartitions: used.length,
+    outvoted: isShared(kind) ? undefined : findOutvoted(extents, kind === "stamped" ? stream.endsAt : null),
   };
 }

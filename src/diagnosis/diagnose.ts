@@ -8,6 +8,7 @@ import { lengthOf } from "./gaps.ts";
 import { type Intake, takeIn } from "./intake.ts";
 import { lossFindings, unitFinding } from "./loss-findings.ts";
 import { arrivalText, notesOf } from "./notes.ts";
+import { capitalized, countedAre } from "./phrases.ts";
 import { causes } from "./reasons.ts";
 import { recommend } from "./recommend.ts";
 import { Recording, RowSet } from "./recording.ts";
@@ -72,8 +73,11 @@ function rowsOf({ survey, keysOf, wrong, stream }: Evidence, intake: Intake, fin
   });
 }
 
-function verdictOf([first, ...rest]: Finding[]): string {
-  if (first === undefined) return "Healthy: nothing here stalls windows or makes records late.";
+function verdictOf([first, ...rest]: Finding[], malformed: number): string {
+  if (first === undefined) {
+    const lost = malformed === 0 ? "" : ` But ${countedAre(malformed, "record")} rejected: see the notes.`;
+    return `Healthy: nothing here stalls windows or makes records late.${lost}`;
+  }
   return rest.length === 0
     ? first.summary
     : `${first.summary} There ${rest.length === 1 ? "is" : "are"} ${counted(rest.length, "more problem")}.`;
@@ -106,14 +110,14 @@ export async function diagnose(source: Source, options: DiagnosisOptions): Promi
       endsAt: source.until ?? topic?.readAt ?? null,
       earlyStart: intake.earlyStart,
     };
-    return await examine(source.name, stream, intake, topic, options);
+    return await examine(source, stream, intake, topic, options);
   } finally {
     recording.close();
   }
 }
 
 async function examine(
-  name: string,
+  source: Source,
   stream: Stream,
   intake: Intake,
   topic: TopicFacts | undefined,
@@ -125,7 +129,7 @@ async function examine(
   const { outOfOrdernessMs, idlenessMs } = settings;
   const current = await runTrial(stream, wrong, { outOfOrdernessMs, idlenessMs }, { late });
   const survey = await new Survey(stream, wrong, late).run();
-  let ailments = ailmentsOf(survey, wrong);
+  let ailments = ailmentsOf(survey, wrong.clock);
   let growing = new Set<number>();
   const seemsSilent =
     isHush(survey.arrivals, (stream.endsAt ?? 0) - survey.arrivals.last) ||
@@ -133,7 +137,7 @@ async function examine(
   // A producer that stamps its records with their event times looks silent when it is only behind.
   if (topic !== undefined && wrong.clock.kind === "stamped" && seemsSilent) {
     growing = await topic.growing();
-    ailments = ailmentsOf(survey, wrong, growing);
+    ailments = ailmentsOf(survey, wrong.clock, growing);
   }
   const evidence: Evidence = {
     stream,
@@ -171,15 +175,15 @@ async function examine(
     settings,
     units: wrong.seconds.records > 0 ? (["s", "ms"] as const).slice() : [...intake.units.keys()],
     futureMs: hasFuture ? (settings.maxFutureMs ?? farMs) : null,
-    topic: topic === undefined ? undefined : name,
+    topic: topic === undefined ? undefined : source.name,
   };
   const harmful = findings.filter((finding) => finding.harmful);
   const partitions = rowsOf(evidence, intake, findings);
-  const malformed = [...intake.malformed.values()].reduce((sum, count) => sum + count, 0);
+  const malformed = intake.malformedRecords;
   return {
-    source: name,
+    source: source.name,
     healthy: harmful.length === 0,
-    verdict: verdictOf(harmful),
+    verdict: verdictOf(harmful, malformed),
     records: recording.length + malformed,
     rejected: intake.guarded + malformed,
     keys: Math.round(recording.keys.count),
@@ -202,6 +206,9 @@ async function examine(
       flags: flagsOf(chosen).join(" "),
       replayCommand: ["slackwater", "replay", ...options.replayWords, ...flagsOf(chosen)].map(shellWord).join(" "),
     },
-    notes: notesOf(evidence, intake, chosen.lateRecords, flinkLateRecords),
+    notes: [
+      ...notesOf(evidence, intake, chosen.lateRecords, flinkLateRecords),
+      ...source.notes().map((note) => `${capitalized(note)}.`),
+    ],
   };
 }

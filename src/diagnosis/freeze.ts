@@ -1,4 +1,5 @@
 import { type Gap, lengthOf, shortestPauseMs } from "./gaps.ts";
+import type { Silence } from "./silence.ts";
 
 export interface Frozen extends Gap {
   eventTime: number;
@@ -19,7 +20,9 @@ export class FreezeWatch {
   #moments = 0;
   #keys = new Set<number>();
   #longest: (Frozen & { stepMs: number }) | undefined;
-  #mostEarlierRepeats = 0;
+  /** The ended spell with the most repeats, up to the moment that ended it, and the repeats of the runner-up. */
+  #mostRepeated: Frozen | undefined;
+  #runnerUpRepeats = 0;
   #steps = 0;
   #stepsMs = 0;
   #stepSquares = 0;
@@ -37,7 +40,9 @@ export class FreezeWatch {
     if (this.#repeats > 0) {
       const known = this.#longest === undefined ? shortestPauseMs : lengthOf(this.#longest);
       if (this.#moments >= 2 && this.#to - this.#from >= known) this.#longest = { ...this.#current(false), stepMs };
-      this.#mostEarlierRepeats = Math.max(this.#mostEarlierRepeats, this.#repeats);
+      const most = this.#mostRepeated?.repeats ?? 0;
+      if (this.#repeats > most) this.#mostRepeated = { ...this.#current(false), to: at };
+      this.#runnerUpRepeats = Math.max(this.#runnerUpRepeats, Math.min(most, this.#repeats));
       this.#repeats = this.#moments = 0;
       this.#keys = new Set();
     }
@@ -69,9 +74,15 @@ export class FreezeWatch {
       : undefined;
   }
 
-  /** Where no clock moves on without it, the number of repeats at its end is all there is to go by. */
-  byCount(silence: Gap | undefined): Frozen | undefined {
-    if (this.#repeats < 2 || this.#repeats < 4 * this.#mostEarlierRepeats) return undefined;
+  /** Where no clock moves on without it, a stopped clock looks like a silence that begins with many repeats. */
+  byCount(silences: readonly Silence[]): Frozen | undefined {
+    const past = this.#mostRepeated;
+    if (past !== undefined && this.#repeats < 4 * past.repeats) {
+      const standsOut = past.repeats >= 4 * Math.max(1, this.#runnerUpRepeats, this.#repeats);
+      return standsOut && silences.some(({ from }) => from === past.from) ? past : undefined;
+    }
+    if (this.#repeats < 2) return undefined;
+    const silence = silences.find(({ ongoing }) => ongoing);
     if (silence !== undefined) return { ...this.#current(true), to: silence.to };
     const ms = (this.#repeats * this.#stepsMs) / this.#recordsBefore;
     const enough = this.#steps >= 3 && this.#repeats >= 10 * this.#keys.size && ms >= shortestPauseMs;

@@ -26,9 +26,14 @@ export class Pace {
     return this.count > 0 && this.sum > 0 ? Math.max(0, this.squares) / this.sum : 0;
   }
 
-  /** Whether it sends by a timer. */
+  /** Whether it surely sends by a timer: a few pauses must be all but equal. */
   get regular(): boolean {
-    return this.count >= 2 && this.usualMs * this.count < this.sum * (this.count < 6 ? 1.002 : 1.06);
+    return this.count >= 6 ? this.steady : this.count >= 2 && this.usualMs * this.count < this.sum * 1.002;
+  }
+
+  /** Whether its pauses are all about as long. */
+  get steady(): boolean {
+    return this.usualMs * this.count < this.sum * 1.06;
   }
 
   /** A pause this long is not chance. The fewer pauses are known, the longer it must be. */
@@ -70,6 +75,28 @@ export class Gaps {
     const pace = Object.assign(new Pace(), this.pace);
     for (const gap of gaps) pace.add(lengthOf(gap), -1);
     return pace;
+  }
+
+  /** Bursts on a timer, or several timers together, keep no beat; but unlike chance they have a limit to their pauses. */
+  isBoundedWithout(gaps: readonly Gap[]): boolean {
+    const lengths = this.#lengthsWithout(gaps);
+    const [longest = 0] = lengths;
+    const pace = this.paceWithout(gaps);
+    if (pace.count >= 30 && longest < 1.15 * (lengths[7] ?? 0)) return true;
+    const near = lengths.filter((ms) => ms > longest / 1.6);
+    const nearMs = near.reduce((sum, ms) => sum + ms, 0);
+    const alike = longest < 1.05 * (lengths[2] ?? 0);
+    return near.length >= 3 && nearMs >= (alike ? 0.5 : 0.97) * pace.sum;
+  }
+
+  /** How long a pause is not chance, going by all but these of its pauses. */
+  unusualMsWithout(gaps: readonly Gap[]): number {
+    const { unusualMs } = this.paceWithout(gaps);
+    return this.isBoundedWithout(gaps) ? Math.min(unusualMs, 3.5 * (this.#lengthsWithout(gaps)[0] ?? 0)) : unusualMs;
+  }
+
+  #lengthsWithout(gaps: readonly Gap[]): number[] {
+    return this.longest.filter((gap) => !gaps.includes(gap)).map(lengthOf);
   }
 }
 

@@ -1,3 +1,4 @@
+import { originText } from "../job/original.ts";
 import { type TimeUnit, timeUnits } from "../job/settings.ts";
 import type { Source, SourceRecord } from "../replay/source.ts";
 import { Culprits } from "./culprits.ts";
@@ -6,8 +7,9 @@ import type { Stream } from "./stream.ts";
 
 /** What was learnt while reading, beyond what the recording holds. */
 export interface Intake extends Pick<Stream, "earlyStart"> {
-  /** Records with no usable key or time, by partition, and the reason and place of the first. */
+  /** Records with no usable key or time, by partition and in all, and the place and reason of the first. */
   malformed: Map<number, number>;
+  malformedRecords: number;
   firstMalformed: string | undefined;
   guarded: number;
   /** Records by the unit of their time, coarsest first. */
@@ -18,11 +20,6 @@ export interface Intake extends Pick<Stream, "earlyStart"> {
   ends: Map<number, number>;
 }
 
-function placeOf(record: SourceRecord): string {
-  const origin = record.origin();
-  return "line" in origin ? `line ${origin.line}` : `partition ${origin.partition}, offset ${origin.offset}`;
-}
-
 /** Reads the source, once, into the recording. */
 export async function takeIn(
   source: Source,
@@ -31,6 +28,7 @@ export async function takeIn(
 ): Promise<Intake> {
   const intake: Intake = {
     malformed: new Map(),
+    malformedRecords: 0,
     firstMalformed: undefined,
     guarded: 0,
     units: new Map(timeUnits.map((unit) => [unit, new Culprits()])),
@@ -51,7 +49,8 @@ export async function takeIn(
     }
     if (record.rejection !== null && !future) {
       intake.malformed.set(partition, (intake.malformed.get(partition) ?? 0) + 1);
-      intake.firstMalformed ??= `${placeOf(record)}: ${record.rejection}`;
+      intake.malformedRecords++;
+      intake.firstMalformed ??= `${originText(record.origin())}: ${record.rejection}`;
       if (recording.length === intake.guarded && Number.isFinite(arrival)) {
         intake.earlyStart ??= { index: recording.length, arrival };
       }

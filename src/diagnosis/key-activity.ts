@@ -9,6 +9,7 @@ export class KeyActivity {
   readonly #keys: number;
   readonly #values: Float64Array;
   #peerPauseMs: number | undefined;
+  #timers: boolean | undefined;
 
   constructor(keys: number) {
     this.#keys = keys;
@@ -57,6 +58,8 @@ export class KeyActivity {
   /** The key's silence up to `end`, or else its longest in between, if that is out of character. */
   absence(key: number, end: number): (Gap & { ongoing: boolean }) | undefined {
     const pace = this.#paceOf(key);
+    // Among many keys that come by chance, some come a few times at an even pace and then not again.
+    if (pace.count < 20 && this.#keys > 10 && !this.#haveTimers()) return undefined;
     const from = this.#get(key, last);
     if (end - from >= Math.max(shortestPauseMs, this.#unusualMs(pace))) return { from, to: end, ongoing: true };
     const ms = this.#get(key, longestMs);
@@ -72,6 +75,15 @@ export class KeyActivity {
   #paceOf(key: number): Pace {
     const sum = this.#get(key, last) - this.#get(key, first);
     return Object.assign(new Pace(), { count: this.#get(key, count), sum, squares: this.#get(key, squares) });
+  }
+
+  /** Whether most of the keys that came often enough to tell keep a steady pace. */
+  #haveTimers(): boolean {
+    if (this.#timers === undefined) {
+      const paces = Array.from({ length: this.#keys }, (_, key) => this.#paceOf(key)).filter(({ count }) => count >= 2);
+      this.#timers = paces.filter(({ steady }) => steady).length > paces.length / 2;
+    }
+    return this.#timers;
   }
 
   #unusualMs(pace: Pace): number {

@@ -26,7 +26,7 @@ export class LagWatch {
 
   note(at: number, lagMs: number): void {
     const spell = this.#current;
-    if (lagMs <= this.#behindAfterMs) {
+    if (lagMs < this.#behindAfterMs) {
       this.#steps++;
       if (spell !== undefined && lengthOf(spell) > (this.#longest ? lengthOf(this.#longest) : 0)) this.#longest = spell;
       this.#current = undefined;

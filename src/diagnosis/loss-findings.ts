@@ -82,9 +82,13 @@ function disorder(evidence: Evidence): Finding | undefined {
   const { settings, recording } = evidence.stream;
   const sum = (field: "records" | "late") => parts.reduce((total, part) => total + part[field], 0);
   const worstMs = parts.reduce((worst, part) => Math.max(worst, part.worstMs), 0);
+  // A drifting clock leaves a little of it before its lead shows.
+  const { skewed } = evidence.wrong;
+  const onlySkewed = parts.every(({ partitions }) => [...partitions].every((one) => skewed.partitions.has(one)));
+  if (onlySkewed && worstMs < skewed.worstMs && sum("records") < skewed.records / 4) return undefined;
   const keys = recording.keys.namesOf(new Set(parts.flatMap(({ keys }) => [...keys])));
   const keyCount = recording.keys.count;
-  const keyByKey = evidence.survey.keyRuns === keyCount && keyCount > 2 && recording.length > 10 * keyCount;
+  const keyByKey = keyCount > 2 && evidence.survey.keyRuns < Math.min(3 * keyCount, recording.length / 10);
   return findingOf("disorder", {
     // A near miss that cost nothing is worth a word, not an alarm.
     harmful: sum("late") > 0 || worstMs >= settings.outOfOrdernessMs + 5000,
@@ -96,7 +100,7 @@ function disorder(evidence: Evidence): Finding | undefined {
         `${sum("late") > 0 ? `${countedAre(sum("late"), "record")} late` : "none is late here, by luck of timing"}.`,
     ],
     advice: keyByKey
-      ? "The records are stored key by key, which a live stream would not be: sort them by time of arrival."
+      ? "The records are stored in long runs of one key, which a live stream would not be: sort them by time of arrival."
       : undefined,
   });
 }

@@ -42,7 +42,7 @@ function futureNote({ stream, wrong }: Evidence, intake: Intake, late: number, f
 /** What the reader should know of the figures. */
 export function notesOf(evidence: Evidence, intake: Intake, late: number, flinkLate: number | null): string[] {
   const { keys } = evidence.stream.recording;
-  const malformed = [...intake.malformed.values()].reduce((sum, count) => sum + count, 0);
+  const malformed = intake.malformedRecords;
   return [
     ...futureNote(evidence, intake, late, flinkLate),
     ...(malformed > 0

@@ -34,7 +34,7 @@ export class Silences {
       .filter((gaps) => gaps.pace.count > 0)
       .map((gaps) => {
         const own = gaps.longest.find((gap) => !this.#isShared(gaps, gap));
-        const regular = gaps.pace.regular || gaps.pace.count === 1;
+        const regular = gaps.pace.regular || gaps.pace.count === 1 || gaps.isBoundedWithout([]);
         return { gaps, longestMs: own === undefined ? gaps.unlistedMs : lengthOf(own), regular };
       });
   }
@@ -63,14 +63,16 @@ export class Silences {
   #areOutages(gaps: Gaps, suspects: Gap[], ignored: Gap[], next: Gap | undefined): boolean {
     const shortest = suspects.at(-1) as Gap;
     const ms = lengthOf(shortest);
-    const pace = gaps.paceWithout([...suspects, ...ignored].filter((gap) => gaps.longest.includes(gap)));
+    const unusual = [...suspects, ...ignored].filter((gap) => gaps.longest.includes(gap));
+    const pace = gaps.paceWithout(unusual);
     // Several long pauses with little between them are bursts.
     const pausedMs = suspects.reduce((sum, gap) => sum + lengthOf(gap), 0);
     if (suspects.length > 1 && pace.sum < (pausedMs * suspects.length) / 4) return false;
     const nextMs = Math.max(next === undefined ? 0 : lengthOf(next), gaps.unlistedMs);
     // A timer that skips a beat or two and carries on has lost messages; it has not stopped.
     const slack = shortest.from === gaps.last ? 1 : 1.5;
-    if (ms < slack * Math.max(pace.unusualMs, 2.9 * nextMs) && !this.#stoppedInStep(gaps, shortest)) return false;
+    const unusualMs = gaps.unusualMsWithout(unusual);
+    if (ms < slack * Math.max(unusualMs, 2.9 * nextMs) && !this.#stoppedInStep(gaps, shortest)) return false;
     if (this.#aloneMs(gaps, shortest) < shortestPauseMs) return false;
 
     const peers = this.#habits.filter((peer) => peer.gaps !== gaps);
@@ -121,9 +123,8 @@ export function isHush(stream: Gaps, ms: number): boolean {
   const [longest, second] = stream.longest;
   // One earlier outage does not excuse the next.
   const outage = longest !== undefined && stream.pace.count >= 30 && stream.pace.sum > 2 * lengthOf(longest);
-  const pace = stream.paceWithout(outage ? [longest] : []);
   const known = outage ? second : longest;
-  const paceMs = pace.count === 1 ? 5 * pace.sum : pace.unusualMs;
+  const paceMs = stream.pace.count === 1 ? 5 * stream.pace.sum : stream.unusualMsWithout(outage ? [longest] : []);
   return ms >= Math.max(shortestHushMs, paceMs, known === undefined ? 0 : 2.9 * lengthOf(known));
 }
 

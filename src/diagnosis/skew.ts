@@ -1,4 +1,6 @@
-import type { Recording, RowSet } from "./recording.ts";
+import type { RowSet } from "./recording.ts";
+import { farMs } from "./spikes.ts";
+import type { Stream } from "./stream.ts";
 
 /** A stretch of one key's records that were ahead of what other keys sent to the same partition meanwhile. */
 export interface Lead {
@@ -12,7 +14,7 @@ export interface Lead {
   behindMs: number;
   /** It left its neighbours in one step, rather than their falling back. */
   jumped: boolean;
-  /** How often the key of the record behind changed. */
+  /** How often the sender of the record behind changed. */
   turns: number;
 }
 
@@ -24,7 +26,7 @@ class Totals {
   behindMs = 0;
   behindSquares = 0;
   turns = 0;
-  behindKey = Number.NaN;
+  behindSender = Number.NaN;
 }
 
 /** What is kept of a key's last record while that was the highest on its partition. */
@@ -37,16 +39,14 @@ class LeadFinder {
   readonly #open = new Map<number, Lead>();
   readonly #found: Lead[] = [];
   readonly #toleranceMs: number;
-  readonly #farMs: number;
 
-  constructor(partitions: number, keys: number, toleranceMs: number, farMs: number) {
+  constructor(partitions: number, keys: number, toleranceMs: number) {
     this.#totals = Array.from({ length: partitions }, () => new Totals());
     this.#last = new Float64Array(keys * width).fill(-1);
     this.#toleranceMs = toleranceMs;
-    this.#farMs = farMs;
   }
 
-  note(index: number, partition: number, key: number, eventTime: number): void {
+  note(index: number, partition: number, key: number, sender: number, eventTime: number): void {
     const totals = this.#totalsOf(partition);
     if (key >= 0) this.#judge(key);
     const lagMs = totals.high - eventTime;
@@ -57,8 +57,8 @@ class LeadFinder {
       totals.behind++;
       totals.behindMs += lagMs;
       totals.behindSquares += lagMs * lagMs;
-      if (key !== totals.behindKey) totals.turns++;
-      totals.behindKey = key;
+      if (sender !== totals.behindSender) totals.turns++;
+      totals.behindSender = sender;
     }
     if (key < 0) return;
     const last = this.#last;
@@ -146,24 +146,23 @@ class LeadFinder {
     if (leadMs < 2 * this.#toleranceMs) return false;
     if (lead.records > 1) return lead.jumped || (lead.records >= 5 && lead.turns >= 2 * lead.records);
     // One record says little of a clock, and one that is far ahead is a future timestamp.
-    return lead.jumped && leadMs <= this.#farMs && totals.records > 2 && (lead.behind >= 3 || totals.records <= 6);
+    return lead.jumped && leadMs <= farMs && totals.records > 2 && (lead.behind >= 3 || totals.records <= 6);
   }
 }
 
 /**
  * Finds the keys whose clocks run ahead of their neighbours', among the rows that are not in `ignored`.
- * With `partitions` at 1, all records are neighbours.
+ * Neighbours are the other keys of a partition or, if `pooled`, the other partitions.
  */
 export async function findLeads(
-  recording: Recording,
-  partitions: number,
+  { recording, partitions }: Stream,
   ignored: RowSet,
   toleranceMs: number,
-  farMs: number,
+  pooled = false,
 ): Promise<Lead[]> {
-  const finder = new LeadFinder(partitions, recording.keys.names.length, toleranceMs, farMs);
+  const finder = new LeadFinder(pooled ? 1 : partitions, recording.keys.names.length, toleranceMs);
   await recording.scan(({ index, partition, key, eventTime }) => {
-    if (!ignored.has(index)) finder.note(index, partition, key, eventTime);
+    if (!ignored.has(index)) finder.note(index, partition, key, pooled ? partition : key, eventTime);
   });
   return finder.finish();
 }

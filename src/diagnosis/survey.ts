@@ -8,7 +8,7 @@ import type { Row, RowSet } from "./recording.ts";
 import { closingTime, type Stream } from "./stream.ts";
 import type { WrongClocks } from "./wrong-clocks.ts";
 
-export const timelineBuckets = 120;
+const timelineBuckets = 120;
 
 /** Records that came after their windows could have closed. */
 export class Overdue extends Culprits {
@@ -21,7 +21,6 @@ export class PartitionSurvey {
   records = 0;
   wrongRecords = 0;
   late = 0;
-  firstEventTime = Number.NaN;
   lastEventTime = Number.NaN;
   high = Number.NEGATIVE_INFINITY;
   /** With the wrong event times that the guard lets in. */
@@ -67,7 +66,10 @@ export class Survey {
   readonly #behindAfterMs: number;
   readonly #idleAfterMs: number;
   readonly #shared: boolean;
+  readonly #timed: boolean;
   #frontier = Number.NEGATIVE_INFINITY;
+  /** How long after its event time the record that set the frontier arrived. */
+  #frontierDelayMs = Number.POSITIVE_INFINITY;
   #previous: PartitionSurvey | undefined;
 
   constructor(stream: Stream, wrong: WrongClocks, late: RowSet) {
@@ -79,6 +81,7 @@ export class Survey {
     this.#behindAfterMs = Math.max(5000, settings.outOfOrdernessMs);
     this.#idleAfterMs = settings.idlenessMs ?? Number.POSITIVE_INFINITY;
     this.#shared = isShared(wrong.clock.kind);
+    this.#timed = wrong.clock.kind === "arrival" && wrong.clock.usedPartitions > 1 && stream.arrivalTrusted;
     this.partitions = Array.from({ length: partitions }, () => new PartitionSurvey(this.#behindAfterMs));
     this.keys = new KeyActivity(recording.keys.names.length);
   }
@@ -115,7 +118,6 @@ export class Survey {
     const highBefore = partition.high;
     if (!believed) partition.wrongRecords++;
     else if (eventTime > highBefore) {
-      if (Number.isNaN(partition.firstEventTime)) partition.firstEventTime = eventTime;
       partition.high = eventTime;
       if (eventTime > this.#frontier) this.#frontier = eventTime;
     }
@@ -138,16 +140,23 @@ export class Survey {
     partition.lastEventTime = eventTime;
     if (eventTime > highBefore) {
       partition.freeze.raised(at, eventTime, eventTime - highBefore, partition.records);
-      if (this.#shared) partition.lag.note(at, this.#frontier - eventTime);
+      if (this.#shared) partition.lag.note(at, this.#lagOf(row));
     } else if (repeats) partition.freeze.repeated(at, row.key);
     if (this.#shared && at - pausedFrom > this.#idleAfterMs) {
       partition.resume = { from: pausedFrom, to: at, high: highBefore };
     }
     if (eventTime < this.#frontier) this.#noteBehind(row, partition, repeats, late);
     const { resume } = partition;
-    if (resume !== undefined && at > resume.to + 2000 && !this.#isOverdue(eventTime, this.#frontier)) {
-      partition.resume = undefined;
-    }
+    // A long backlog takes a while to drain, and fresh records may overtake it.
+    const drained = resume !== undefined && at > resume.to + Math.max(2000, lengthOf(resume) / 4);
+    if (drained && !this.#isOverdue(eventTime, this.#frontier)) partition.resume = undefined;
+  }
+
+  /** Between sparse records the frontier is stale, and the lag shows only in how much longer they take to arrive. */
+  #lagOf({ eventTime, arrival }: Row): number {
+    const slowerMs = this.#timed ? arrival - eventTime - this.#frontierDelayMs : 0;
+    if (eventTime === this.#frontier) this.#frontierDelayMs = arrival - eventTime;
+    return Math.max(this.#frontier - eventTime, slowerMs);
   }
 
   #noteOrder(partition: PartitionSurvey, eventTime: number): void {

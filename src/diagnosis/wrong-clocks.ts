@@ -1,6 +1,6 @@
 import { type Clock, chooseClock } from "./clock.ts";
 import { Culprits } from "./culprits.ts";
-import { type Row, RowSet } from "./recording.ts";
+import { type Recording, type Row, RowSet } from "./recording.ts";
 import { findLeads, type Lead } from "./skew.ts";
 import { farMs, findSpikes } from "./spikes.ts";
 import type { Stream } from "./stream.ts";
@@ -18,6 +18,20 @@ export interface WrongClocks {
 const mostRounds = 3;
 /** Epoch seconds from 2000 to 2100. */
 const [firstSecond, lastSecond] = [946_684_800, 4_102_444_800];
+
+/** The named keys that lead their arrival times in most of their records, or in five in a row. */
+async function keysAhead(recording: Recording, aheadAfterMs: number): Promise<Set<number>> {
+  const tallies = recording.keys.names.map(() => ({ balance: 0, inARow: 0, lasting: false }));
+  await recording.scan(({ key, eventTime, arrival }) => {
+    const tally = key < 0 ? undefined : tallies[key];
+    if (tally === undefined) return;
+    const ahead = eventTime - arrival > aheadAfterMs;
+    tally.balance += ahead ? 1 : -1;
+    tally.inARow = ahead ? tally.inARow + 1 : 0;
+    tally.lasting ||= tally.inARow >= 5;
+  });
+  return new Set(tallies.flatMap(({ balance, lasting }, key) => (balance >= 0 || lasting ? [key] : [])));
+}
 
 /** Finds the records whose event time is wrong rather than merely late, and the clock to judge the rest by. */
 export async function findWrongClocks(stream: Stream): Promise<WrongClocks> {
@@ -64,22 +78,25 @@ export async function findWrongClocks(stream: Stream): Promise<WrongClocks> {
   };
   // The clock that is furthest ahead hides the next.
   for (let round = 0; round < mostRounds; round++) {
-    if (!(await blameLeads(await findLeads(recording, partitions, rows, toleranceMs, farMs)))) break;
+    if (!(await blameLeads(await findLeads(stream, rows, toleranceMs)))) break;
   }
   // With no arrival times, a key that has a partition to itself is ahead only if it is outvoted by the others.
   if (clock.kind === "order" && clock.usedPartitions >= 3) {
-    const leads = await findLeads(recording, 1, rows, Math.max(2500, toleranceMs), farMs);
-    const lasting = leads.filter(({ records }) => records >= 3);
+    const leads = await findLeads(stream, rows, Math.max(2500, toleranceMs), true);
+    const lasting = leads.filter(({ records, turns }) => records >= 3 && turns > records / 2);
     if (new Set(lasting.map(({ partition }) => partition)).size < clock.usedPartitions / 2) await blameLeads(lasting);
   }
 
   const aheadAfterMs = timed ? clock.aheadAfterMs : Number.POSITIVE_INFINITY;
-  const spikes = new Map<number, number>();
+  const steadilyAhead = timed ? await keysAhead(recording, aheadAfterMs) : new Set();
   await recording.scan((row) => {
     const leadMs = row.eventTime - row.arrival;
     if (rows.has(row.index)) return;
-    if (row.guarded || leadMs > aheadAfterMs) blame(row, leadMs, !row.guarded && leadMs <= farMs);
+    // A record that is a little ahead now and then is the other tail of disorder.
+    const ahead = leadMs > aheadAfterMs && (leadMs > Math.min(farMs, 3 * aheadAfterMs) || steadilyAhead.has(row.key));
+    if (row.guarded || ahead) blame(row, leadMs, !row.guarded && leadMs <= farMs);
   });
+  const spikes = new Map<number, number>();
   await findSpikes(recording, partitions, rows, (index, leadMs) => {
     if (spikes.size < 1_000_000) spikes.set(index, leadMs);
   });
@@ -87,6 +104,13 @@ export async function findWrongClocks(stream: Stream): Promise<WrongClocks> {
     await recording.scan((row) => {
       const leadMs = spikes.get(row.index);
       if (leadMs !== undefined && !isPunctual(row, leadMs)) blame(row, leadMs, false);
+    });
+  }
+
+  const { outvoted } = clock;
+  if (outvoted !== undefined && !skewed.partitions.has(outvoted.partition) && future.records === 0) {
+    await recording.scan((row) => {
+      if (row.partition === outvoted.partition) blame(row, outvoted.leadMs, true);
     });
   }
 

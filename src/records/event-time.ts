@@ -3,9 +3,9 @@ import { readIsoTime } from "./iso-time.ts";
 import { numberOf } from "./numbers.ts";
 
 const year2000 = Date.UTC(2000, 0);
-const year2101 = Date.UTC(2101, 0);
+export const year2101 = Date.UTC(2101, 0);
 const year1 = -62_135_596_800_000;
-const year10000 = Date.UTC(10_000, 0);
+export const year10000 = Date.UTC(10_000, 0);
 
 /** The one unit that puts an epoch time in the years 2000 to 2100, if any does. */
 export function timeUnitOf(number: number): TimeUnit | null {

@@ -7,6 +7,7 @@ import { shown } from "../records/event-time.ts";
 import type { FieldDecoder } from "../records/field-decoder.ts";
 import { guardFuture } from "../records/future-guard.ts";
 import type { RawRecord } from "../records/raw-record.ts";
+import { farFutureTime } from "./far-future.ts";
 import type { SourceRecord } from "./source.ts";
 import { type FileSettings, mostPartitions } from "./span.ts";
 
@@ -57,9 +58,10 @@ export class FileRecord implements SourceRecord {
     this.loaded = row.problem === null && decoder.loaded;
     this.future = false;
     this.partition = -1;
-    if (rejection === null) {
+    const farTime = rejection !== null && this.loaded ? farFutureTime(decoder, this.#job, rejection) : null;
+    if (rejection === null || farTime !== null) {
       this.key = decoder.key;
-      this.eventTime = decoder.eventTime;
+      this.eventTime = farTime ?? decoder.eventTime;
       this.timeUnit = decoder.timeUnit;
       if (this.#partitionField < 0) this.partition = this.#partitions === 1 ? 0 : this.#spread(decoder.key);
     }
@@ -75,7 +77,7 @@ export class FileRecord implements SourceRecord {
       this.future = rejection !== null;
       if (!timed && this.eventTime > this.#clock) this.arrival = this.eventTime;
       if (!this.future) this.#clock = this.arrival;
-    }
+    } else this.future = farTime !== null && this.partition >= 0 && Number.isFinite(this.arrival);
     this.rejection = rejection;
   }
 

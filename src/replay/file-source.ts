@@ -2,6 +2,8 @@ import { openInput } from "../files/input.ts";
 import { readRows } from "../files/read-rows.ts";
 import type { ReadOptions, WantedField } from "../files/row.ts";
 import type { FieldJob } from "../job/create-job.ts";
+import { originText } from "../job/original.ts";
+import type { Origin } from "../job/output.ts";
 import { FieldCheck, wantedFields } from "./field-check.ts";
 import { FileRecord } from "./file-record.ts";
 import type { Source, SourceOptions, SourceRecord } from "./source.ts";
@@ -35,19 +37,23 @@ export async function openFileSource(
   async function* pass(partitions: number, visit: (record: FileRecord, check: FieldCheck) => boolean) {
     const check = new FieldCheck(input.name, decoder, wanted);
     const record = new FileRecord(decoder, job.settings, settings, partitions, wallClock);
-    let reading = true;
+    let end: Origin | undefined;
     const rows = readRows(input, options, (row) => {
-      if (!reading) return;
+      if (end !== undefined) return;
       record.read(row);
       check.observe(record, record.loaded);
-      reading = visit(record, check);
+      if (!visit(record, check)) end = record.origin();
     });
     for await (const share of rows) {
       yield share;
-      if (!reading) break;
+      if (end !== undefined) break;
     }
-    if (reading) check.conclude();
+    if (end === undefined) check.conclude();
     notes = check.notes();
+    // One event time far ahead is enough to end the span, which nobody would guess from the results.
+    if (end !== undefined && arrival === undefined) {
+      notes.push(`reading ended at ${originText(end)}, the first with an event time past --until`);
+    }
   }
 
   if (input.size !== null) {

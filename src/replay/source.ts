@@ -7,7 +7,7 @@ import type { RawRecord } from "../records/raw-record.ts";
 export interface SourceRecord {
   /** `null`, or why the record is rejected. `key`, `eventTime` and `value` then mean nothing, unless `future` is set. */
   readonly rejection: string | null;
-  /** Only the future guard rejected it. Flink would have taken it, at this `arrival`. */
+  /** It is rejected only for a time in the future. Flink would have taken it, at this `arrival`. */
   readonly future: boolean;
   /** -1 for a rejected row of a file whose partition cannot be told. */
   readonly partition: number;
@@ -43,7 +43,7 @@ export interface Source {
    * record, or if no record can be decoded.
    */
   read(visit: (record: SourceRecord) => void): AsyncGenerator<number | null, void>;
-  /** After a pass, what the user should know of it: values that were skipped as no numbers. */
+  /** After a pass, what the user should know of it: values skipped as no numbers, and where `until` cut it. */
   notes(): string[];
   close(): Promise<void>;
 }

@@ -5,7 +5,10 @@ import { integer, textSetting } from "../job/values.ts";
 const readStart = (text: string): "earliest" | number | undefined => (text === "earliest" ? text : readMoment(text));
 
 /** A bare number is epoch ms whatever its size, since a recording's clock may start at zero. */
-const readEnd = (text: string): number | undefined => (/^\d{1,14}$/.test(text) ? Number(text) : readMoment(text));
+function readEnd(text: string): number | undefined {
+  if (text === "now") return Date.now();
+  return /^\d{1,14}$/.test(text) ? Number(text) : readMoment(text);
+}
 
 export const mostPartitions = 10_000;
 
@@ -48,7 +51,7 @@ export const sourceSchema = z.object({
   )
     .optional()
     .meta({ placeholder: "list", description: "where to end in a topic: an offset for each partition, in order" }),
-  until: textSetting(readEnd, "epoch ms, a time or a duration ago").optional().meta({
+  until: textSetting(readEnd, "epoch ms, a time, a duration ago or now").optional().meta({
     placeholder: "time",
     description: "the arrival time at which to end, such as epoch ms (default: the end)",
   }),

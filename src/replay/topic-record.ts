@@ -1,8 +1,9 @@
 import type { Origin } from "../job/output.ts";
-import type { TimeUnit } from "../job/settings.ts";
+import type { JobSettings, TimeUnit } from "../job/settings.ts";
 import type { FieldDecoder } from "../records/field-decoder.ts";
 import { guardFuture, kafkaArrival } from "../records/future-guard.ts";
 import { RawRecord } from "../records/raw-record.ts";
+import { farFutureTime } from "./far-future.ts";
 import type { PartitionQueue } from "./partition-queue.ts";
 import type { SourceRecord } from "./source.ts";
 
@@ -17,14 +18,14 @@ export class TopicRecord implements SourceRecord {
   timeUnit: TimeUnit | null = null;
   readonly value: number[];
   readonly #decoder: FieldDecoder;
-  readonly #maxFutureMs: number | null;
+  readonly #job: JobSettings;
   readonly #wallClock: number;
   #raw = new RawRecord();
 
-  constructor(decoder: FieldDecoder, maxFutureMs: number | null, wallClock: number) {
+  constructor(decoder: FieldDecoder, job: JobSettings, wallClock: number) {
     this.value = decoder.value;
     this.#decoder = decoder;
-    this.#maxFutureMs = maxFutureMs;
+    this.#job = job;
     this.#wallClock = wallClock;
   }
 
@@ -35,11 +36,12 @@ export class TopicRecord implements SourceRecord {
     if (arrival >= 0 && arrival > this.arrival) this.arrival = arrival;
     this.rejection = decoder.decode(record);
     this.future = false;
-    if (this.rejection !== null) return;
+    const eventTime = this.rejection === null ? decoder.eventTime : farFutureTime(decoder, this.#job, this.rejection);
+    if (eventTime === null) return;
     this.key = decoder.key;
-    this.eventTime = decoder.eventTime;
+    this.eventTime = eventTime;
     this.timeUnit = decoder.timeUnit;
-    this.rejection = guardFuture(this.eventTime, kafkaArrival(highestTimestamp, this.#wallClock), this.#maxFutureMs);
+    this.rejection ??= guardFuture(eventTime, kafkaArrival(highestTimestamp, this.#wallClock), this.#job.maxFutureMs);
     this.future = this.rejection !== null;
     // With no believable timestamp yet, time starts as it does in a file with no arrival field.
     if (arrival < 0 && !this.future && this.eventTime > this.arrival) this.arrival = this.eventTime;

@@ -126,7 +126,7 @@ export async function openTopicSource(
 
   async function* read(visit: (record: SourceRecord) => void): AsyncGenerator<number, void> {
     const check = new FieldCheck(`topic "${topic}"`, decoder, wantedFields(job.settings, decoder));
-    const record = new TopicRecord(decoder, job.settings.maxFutureMs, wallClock);
+    const record = new TopicRecord(decoder, job.settings, wallClock);
     const feed = new Feed(client, topic, spans, wallClock, signal);
     const heads = new FlatQueue<PartitionQueue>();
     const enqueue = (queue: PartitionQueue): void => {

@@ -1,10 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { diagnose } from "../../src/diagnosis/diagnose.ts";
-import { createJob } from "../../src/job/create-job.ts";
-import { parseJobSettings } from "../../src/job/settings.ts";
-import { openFileSource } from "../../src/replay/file-source.ts";
-import { replaySource } from "../../src/replay/replay.ts";
+import { replayFile, withFile } from "../replay/support.ts";
 
 export const epoch = 1_767_225_600_000;
 
@@ -34,18 +31,8 @@ export function recordsOf(text, { base = epoch, unitMs = 1 } = {}) {
   });
 }
 
-async function withSource(path, { job: options = {}, ...file }, use) {
-  const job = await createJob(parseJobSettings(options));
-  const source = await openFileSource(path, job, { partitionField: "partition", ...file });
-  try {
-    return await use(job, source);
-  } finally {
-    await source.close();
-  }
-}
-
 export const examine = (path, { parallelism, ...options } = {}) =>
-  withSource(path, options, (job, source) =>
+  withFile(path, { partitionField: "partition", ...options }, (job, source) =>
     diagnose(source, { settings: job.settings, replayWords: [path], parallelism }),
   );
 
@@ -56,8 +43,13 @@ export async function lateInReplay(path, options, { outOfOrdernessMs, idlenessMs
     outOfOrderness: `${outOfOrdernessMs}ms`,
     idleness: idlenessMs === null ? "off" : `${idlenessMs}ms`,
   };
-  const quiet = { print: () => {}, flush: async () => {} };
-  return (await withSource(path, { ...options, job }, (job, source) => replaySource(job, source, quiet, false))).late;
+  return (await replayFile(path, { partitionField: "partition", ...options, job })).late;
 }
 
 export const harmfulOf = (report) => report.findings.filter(({ harmful }) => harmful);
+
+/** "cause partitions keys" for each finding; a harmless one is in brackets. */
+export const findingsOf = ({ findings }) =>
+  findings.map(({ cause, partitions, keys, harmful }) =>
+    `${harmful ? cause : `(${cause})`} ${partitions} ${keys}`.trim(),
+  );

@@ -2,15 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { temporaryDirectory } from "../support/index.ts";
-import { epoch, examine, lateInReplay, recordsOf, writeRecords } from "./examine.ts";
+import { epoch, examine, findingsOf, lateInReplay, recordsOf, writeRecords } from "./examine.ts";
 
 const directory = temporaryDirectory();
-
-/** "cause partitions keys" for each finding; a harmless one is in brackets. */
-const findingsOf = ({ findings }) =>
-  findings.map(({ cause, partitions, keys, harmful }) =>
-    `${harmful ? cause : `(${cause})`} ${partitions} ${keys}`.trim(),
-  );
 
 const examples = [
   ["p0/a:1 p0/b:1 p0/a:11 p0/a:21", 1, "(key-offline) 0 b"],

@@ -3,7 +3,7 @@ import { afterAll, beforeAll, expect, it } from "vitest";
 import { brokers, describeKafka, eventually, runCli, uniqueName } from "../support/index.ts";
 import { epoch, recordsOf } from "./examine.ts";
 
-describeKafka("doctor on a topic", () => {
+describeKafka("doctor and replay on a topic", () => {
   let kafka: Kafka;
   let admin: Admin;
   let producer: Producer;
@@ -84,7 +84,7 @@ describeKafka("doctor on a topic", () => {
     async (text, partitions, cause, stamps) => {
       for (const stamp of stamps) {
         const topic = await topicOf(partitions, stamp ? endingNow(text) : recordsOf(text), stamp);
-        const { found } = await doctor(topic, ...(stamp ? [] : ["--until", "now"]));
+        const { found } = await doctor(topic, ...(stamp ? [] : ["--until", Date.now()]));
         expect(found, `stamped with ${stamp}`).toEqual([cause]);
       }
     },
@@ -115,7 +115,7 @@ describeKafka("doctor on a topic", () => {
     }));
     await producer.send({ topic, messages });
     const group = uniqueName("absent");
-    const report = await doctor(topic, "--key", "@key", "--time", "@timestamp", "--until", "now");
+    const report = await doctor(topic, "--key", "@key", "--time", "@timestamp", "--until", Date.now());
     expect(report).toMatchObject({ records: 4, keys: 2, found: [], arrival: { kind: "log-append-time" } });
     const asked = await doctor(topic, "--key", "@key", "--time", "@timestamp", "--group", group);
     expect(asked.findings[0].evidence[0]).toMatch(/never committed/);
@@ -135,6 +135,14 @@ describeKafka("doctor on a topic", () => {
     const { stdout } = await runCli([...recommendation.replayCommand.split(" ").slice(1), "--format", "jsonl"]);
     expect(recommendation.lateRecords).toBe(1);
     expect(stdout.match(/"type":"late"/g)).toHaveLength(1);
+  });
+
+  it("replays the span between --from and --until, and names a late record by partition and offset", async () => {
+    const topic = await topicOf(2, recordsOf(`${steady(30)} p1:11@30 p0:31 p0:40`), "at");
+    const span = ["--from", epoch + 10_000, "--until", epoch + 35_000];
+    const { stdout, stderr } = await runCli(["replay", "--brokers", brokers, "--topic", topic, ...span]);
+    expect(stderr).toMatch(/^42 records: 1 late, 0 rejected/);
+    expect(stdout).toMatch(/^late +partition 1, offset 30: k1/m);
   });
 
   it("names a transaction left open rather than the silence that it causes, and nothing once it commits", async () => {

@@ -29,10 +29,13 @@ function timeText(ms: number): string {
 const numberText = (value: unknown): string =>
   typeof value === "number" && !Number.isInteger(value) ? String(Number(value.toPrecision(15))) : String(value);
 
+/** A field with no value in the window is left out, such as the default job's fields in another stream. */
 function valuesText(values: unknown): string {
   let text = "";
   for (const [field, results] of Object.entries(values as Record<string, object>)) {
-    for (const [name, value] of Object.entries(results)) text += ` ${name}(${field})=${numberText(value)}`;
+    for (const [name, value] of Object.entries(results)) {
+      if (value !== null) text += ` ${name}(${field})=${numberText(value)}`;
+    }
   }
   return text;
 }

@@ -112,12 +112,12 @@ export function sqlSnippet(prescription: Prescription): string {
   const { outOfOrdernessMs, idlenessMs, futureMs, settings, units, topic } = prescription;
   const { column, value } = sqlTime(prescription);
   const rowtime = settings.time.split(".")[0] === "rowtime" ? "event_time" : "rowtime";
-  const arrival = column === undefined ? "CURRENT_TIMESTAMP" : "kafka_time";
+  const arrival = column === undefined ? "CURRENT_TIMESTAMP" : "LEAST(kafka_time, CURRENT_TIMESTAMP)";
   const never = "TO_TIMESTAMP_LTZ(0, 3)";
   const guarded =
     futureMs === null
       ? value
-      : `CASE WHEN ${value} > ${arrival} + ${sqlInterval(futureMs)}\n    THEN ${never} ELSE ${value} END`;
+      : `CASE WHEN ${value}\n      > ${arrival} + ${sqlInterval(futureMs)}\n    THEN ${never} ELSE ${value} END`;
   const columns = [
     ...(column === undefined ? [] : [column]),
     ...(column === undefined || futureMs !== null

@@ -142,7 +142,7 @@ describeKafka("doctor and replay on a topic", () => {
     const span = ["--from", epoch + 10_000, "--until", epoch + 35_000];
     const { stdout, stderr } = await runCli(["replay", "--brokers", brokers, "--topic", topic, ...span]);
     expect(stderr).toMatch(/^42 records: 1 late, 0 rejected/);
-    expect(stdout).toMatch(/^late +partition 1, offset 30: k1/m);
+    expect(stdout).toMatch(/^late +partition 1 offset 30: k1/m);
   });
 
   it("names a transaction left open rather than the silence that it causes, and nothing once it commits", async () => {

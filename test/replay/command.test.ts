@@ -18,7 +18,7 @@ async function replay(path, flags = "", options = {}) {
 describe("the replay command", () => {
   it("prints windows, late and rejected records as text, and counts them on standard error", async () => {
     const path = writeRecords(directory, [...recordsOf("p0/a:1 p0/a:11 p0/a:12 p0/a:2"), "rubbish"]);
-    const { status, stdout, stderr } = await runCli(["replay", path, "--aggregate", "count"]);
+    const { status, stdout, stderr } = await runCli(["replay", path]);
     expect([status, stderr]).toEqual([0, "5 records: 1 late, 1 rejected; 1 window fired, 1 still open\n"]);
     expect(stdout.trimEnd().split("\n")).toEqual([
       "window     [2026-01-01T00:00:00Z, 2026-01-01T00:00:05Z)  a  count=1  fired 2026-01-01T00:00:11Z",

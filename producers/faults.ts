@@ -14,7 +14,7 @@ export const faultKinds = [
   "silence",
 ] as const;
 
-export type FaultKind = (typeof faultKinds)[number];
+type FaultKind = (typeof faultKinds)[number];
 
 /** The faults that take an amount, `by`, and its default. */
 export const defaultAmountsMs: Partial<Record<FaultKind, number>> = {
@@ -78,9 +78,6 @@ export interface Target {
   partition?: number | undefined;
   key?: string | undefined;
 }
-
-/** A fault as it is written: `{ fault: "silence", partition: 1, for: "30s" }`. */
-export type FaultInput = z.input<typeof faultSchema>;
 
 /** A checked fault, with `for` and `by` in milliseconds. */
 export type Fault = z.output<typeof faultSchema>;

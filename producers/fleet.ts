@@ -16,7 +16,7 @@ export interface FleetMessage {
   at: number;
 }
 
-export interface UavSnapshot extends Flight {
+interface UavSnapshot extends Flight {
   key: string;
   partition: number;
   faulted: boolean;

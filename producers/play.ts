@@ -19,7 +19,7 @@ export interface Playback {
   signal: AbortSignal;
 }
 
-export interface Played {
+interface Played {
   /** Records that Kafka has confirmed. */
   records: number;
   partitions: number;

@@ -88,3 +88,12 @@ test("piping into head ends quietly", async () => {
   ]);
   expect(await ended).toMatchObject({ status: 0, stdout: expect.stringMatching(/^\{.*\}\n$/), stderr: "" });
 });
+
+test.each([
+  [256, 310_000],
+  [8192, 3_000_000],
+])("in a heap of %i MB, a job holds at most %i open windows by default", async (heapMb, windows) => {
+  const env = { NODE_OPTIONS: `--max-old-space-size=${heapMb} --max-semi-space-size=16` };
+  const { stdout } = await runCli(["consume", "--help"], { env });
+  expect(stdout.replace(/\s+/g, " ")).toContain(`ahead pause (default: ${windows})`);
+});

@@ -10,6 +10,7 @@ export interface Column {
   name: string;
   /** What the job takes from it, if anything. */
   kind: WantedField["kind"] | null;
+  decimal: Decimal | null;
   /** The JSON of a trimmed cell that is not empty. Throws if the cell can be read in two ways. */
   json(cell: string, line: number): string;
 }
@@ -69,11 +70,18 @@ export function planColumns(file: string, header: Header, rows: readonly string[
 
   const columnOf = (index: number, name: string, kind: Column["kind"]): Column => {
     const cells = samples[index] as string[];
-    const number = numberJson(file, name, options.decimal ?? decimals[index] ?? fileDecimal, kind !== null);
-    if (kind === "key") return { index, name, kind, json: keyJson };
-    if (kind === "number") return { index, name, kind, json: number };
+    const decimal = options.decimal ?? decimals[index] ?? fileDecimal;
+    const number = numberJson(file, name, decimal, kind !== null);
+    if (kind === "key") return { index, name, kind, decimal, json: keyJson };
+    if (kind === "number") return { index, name, kind, decimal, json: number };
     if (kind === "time") {
-      return { index, name, kind, json: timeJson(file, name, options.dateOrder ?? dateOrderOf(cells), number) };
+      return {
+        index,
+        name,
+        kind,
+        decimal,
+        json: timeJson(file, name, options.dateOrder ?? dateOrderOf(cells), number),
+      };
     }
     // Codes such as 007 or 3461e3 stay text, and so does the column that has them.
     const numbers = cells.filter((cell) => numberText(cell, null) !== null);
@@ -81,7 +89,7 @@ export function planColumns(file: string, header: Header, rows: readonly string[
     const numeric = numbers.length * 2 >= cells.length && !numbers.some(isCode);
     const json = (cell: string, line: number) =>
       isCode(cell) || !numeric ? respelled(cell, number(cell, line)) : number(cell, line);
-    return { index, name, kind, json };
+    return { index, name, kind, decimal, json };
   };
 
   const columns = new Map<string, Column>();

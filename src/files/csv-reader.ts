@@ -3,6 +3,7 @@ import { mostRecordBytes, tooLarge } from "../records/limits.ts";
 import { RawRecord } from "../records/raw-record.ts";
 import { type Column, planColumns } from "./csv-columns.ts";
 import { findHeader, type Header } from "./csv-header.ts";
+import { PlainRows } from "./csv-plain.ts";
 import { type ReadOptions, Row } from "./row.ts";
 
 /** A quote that is still open after this many lines is taken for a mistake in its own row. */
@@ -19,6 +20,7 @@ export class CsvReader {
   readonly #header: Header;
   readonly #headerText: string;
   readonly #columns: Column[];
+  readonly #plain: PlainRows;
   readonly #prefixes: string[];
   /** A shorter row lacks a column that the job reads. */
   readonly #leastCells: number;
@@ -37,17 +39,18 @@ export class CsvReader {
     this.#header = header;
     this.#headerText = sample[header.line - 1] as string;
     this.#columns = planColumns(file, header, rows, options);
+    this.#plain = new PlainRows(header, this.#columns);
     this.#prefixes = this.#columns.map(({ name }) => `${JSON.stringify(name)}:`);
     this.#leastCells = (this.#columns.findLast(({ kind }) => kind !== null)?.index ?? 0) + 1;
     this.#visit = visit;
+    this.#json.bytes = Buffer.alloc(1024);
     this.#json.valueStart = 0;
   }
 
   line(bytes: Buffer, start: number, end: number, line: number): void {
     if (line <= this.#header.line) return;
-    const text = bytes.toString("utf8", start, end);
     if (this.#open.length > 0) {
-      this.#continue(bytes.subarray(start, end), text);
+      this.#continue(bytes.subarray(start, end));
       return;
     }
     this.#row.set(bytes, start, end, line);
@@ -55,6 +58,11 @@ export class CsvReader {
       this.#emit(tooLarge);
       return;
     }
+    if (this.#plain.write(bytes, start, end, this.#json)) {
+      this.#emit(null);
+      return;
+    }
+    const text = bytes.toString("utf8", start, end);
     // Files that were joined repeat their header.
     if (text === this.#headerText || (bytes[start] === 0xef && text === `\ufeff${this.#headerText}`)) return;
     const cells = this.#header.splitter.split(text);
@@ -70,11 +78,11 @@ export class CsvReader {
     while (this.#open.length > 0) this.#giveUp();
   }
 
-  #continue(bytes: Buffer, text: string): void {
+  #continue(bytes: Buffer): void {
     this.#open.push(bytes);
     this.#openBytes += bytes.length + 1;
     if (this.#open.length > mostLinesInRow || this.#openBytes > mostRecordBytes) this.#giveUp();
-    else if (hasOddQuotes(text)) {
+    else if (hasOddQuotes(bytes.toString())) {
       const whole = Buffer.concat(
         this.#open.flatMap((line) => [line, Buffer.from("\n")]),
         this.#openBytes,
@@ -121,7 +129,6 @@ export class CsvReader {
       const record = this.#json;
       if (record.bytes.length < json.length * 3 + 1) record.bytes = Buffer.alloc(json.length * 4 + 1024);
       record.valueEnd = record.bytes.write(`${json}}`);
-      record.offset = this.#row.line;
     }
     this.#emit(problem);
   }
@@ -129,6 +136,7 @@ export class CsvReader {
   #emit(problem: string | null): void {
     const row = this.#row;
     row.problem = problem;
+    this.#json.offset = row.line;
     row.json = problem === null ? this.#json : row.original;
     this.#visit(row);
   }

@@ -151,6 +151,25 @@ describe("any file", () => {
     await fc.assert(property, { seed: 3, numRuns: 200 });
   });
 
+  it("is read alike with and without quotes, which take a row off the fast path", async () => {
+    const odd = fc.string({ unit: fc.constantFrom(..."0017-.,+E \\é"), maxLength: 6 });
+    const key = fc.oneof(odd, fc.constantFrom("a", "1.2E+15", "k".repeat(2000)));
+    const time = fc.oneof(odd, fc.constantFrom(noon, noon / 1000 + 0.5, "2026-01-13T13:00:00+01:00", "2026-"));
+    const table = fc.array(fc.tuple(key, time, fc.oneof(odd, fc.constantFrom("1.234", "-0.5"))), { size: "medium" });
+    const property = fc.asyncProperty(table, fc.constantFrom("point", "comma"), async (table, decimal) => {
+      const outcome = async (mark) => {
+        const lines = [["a", noon, 1], ...table].map((cells) => cells.map((cell) => `${mark}${cell}${mark}`).join(";"));
+        const { rows, rejections, notes } = await read(`id;time;alt\n${lines.join("\n")}`, {
+          decimal,
+          dateOrder: "dmy",
+        });
+        return { rows, rejections, notes };
+      };
+      expect(await outcome("")).toEqual(await outcome('"'));
+    });
+    await fc.assert(property, { seed: 3, numRuns: 200 });
+  });
+
   it("is cut into the same lines wherever its chunks end", () => {
     const lines = fc.array(fc.stringMatching(/^[a-c]{1,5}$/), { minLength: 1 });
     const property = fc.property(

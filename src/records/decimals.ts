@@ -12,8 +12,25 @@ function productError(a: number, b: number, product: number): number {
   return aHigh * bHigh - product + aHigh * bLow + aLow * bHigh + aLow * bLow;
 }
 
-/** `(high * lowScale + low) / divisor` in twice the precision; NaN if it lies too near halfway between two doubles. */
-export function divideLong(high: number, lowScale: number, low: number, divisor: number): number {
+/**
+ * The whole number that these digits spell, with any point left out, over `divisor`, in twice a double's precision.
+ * NaN if there are too many digits, or if it lies too near halfway between two doubles.
+ */
+export function divideLong(view: DataView, start: number, end: number, divisor: number): number {
+  // The digits are `high * lowScale + low`, where `high` stays exact.
+  let high = 0;
+  let low = 0;
+  let lowScale = 1;
+  for (let at = start; at < end; at++) {
+    const digit = view.getUint8(at) ^ 0x30;
+    if (digit > 9) continue;
+    if (high < 9e14) high = high * 10 + digit;
+    else {
+      low = low * 10 + digit;
+      lowScale *= 10;
+    }
+  }
+  if (lowScale > 1e8) return Number.NaN;
   const scaled = high * lowScale;
   const quotient = scaled / divisor;
   const back = quotient * divisor;

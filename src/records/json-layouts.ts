@@ -38,41 +38,45 @@ export class Layouts {
     end |= 0;
     const last = closingBrace(view, start, end) | 0;
     let previous = this.#origin;
-    let step: Step | null = previous.next;
     for (let at = start | 0; at <= last; ) {
-      if (step?.isAt(view, at, end) === true) {
-        const { kind, member }: Step = step;
-        const from = (at + step.length) | 0;
-        let after = -1;
-        if (from > last) {
-          if (kind === "end" && from === end && (step.opens === null || open(step.opens, scan))) {
-            if (this.#debt > 0) this.#debt--;
-            return true;
-          }
-        } else if (kind === "string") after = skipString(view, from, last);
-        else if (kind === "bare")
-          after = member === null ? skipBare(view, from, last) : readBare(view, from, last, member);
+      let step = previous.next;
+      if (step === null || !step.isAt(view, at, end)) {
+        step = previous.leadsTo.find(view, at, end);
+        if (step === null) return false;
+        previous.next = step;
+      }
+      const { kind, member } = step;
+      const from = (at + step.length) | 0;
+      let after = -1;
+      if (from > last) {
+        if (kind === "end" && from === end) {
+          if (this.#debt > 0) this.#debt--;
+          return step.opens === null || open(step.opens, scan);
+        }
+      } else if (kind === "bare") {
+        after = member === null ? skipBare(view, from, last) : readBare(view, from, last, member);
+      } else if (kind === "string") after = skipString(view, from, last);
 
-        if (after >= 0) {
-          // Members of one name are the scanner's to sort out.
-          if (step.opens !== null && !open(step.opens, scan)) return false;
-          if (member !== null) {
-            if (member.scan === scan) return false;
-            member.scan = scan;
-            member.start = kind === "string" ? (from - 1) | 0 : from;
-            member.end = after;
-            if (kind === "string") member.number = Number.NaN;
-          }
-          at = after | 0;
-          previous = step;
-          step = step.next;
-          continue;
+      if (after < 0) {
+        // A longer step may stand here too, as when a field that was null is a string.
+        previous.next = previous.leadsTo.find(view, at, end);
+        if (previous.next === step) return false;
+        continue;
+      }
+      // Members of one name are the scanner's to sort out.
+      if (step.opens !== null && !open(step.opens, scan)) return false;
+      if (member !== null) {
+        if (member.scan === scan) return false;
+        member.scan = scan;
+        member.start = from;
+        member.end = after;
+        if (kind === "string") {
+          member.start = (from - 1) | 0;
+          member.number = Number.NaN;
         }
       }
-      const other: Step | null = previous.leadsTo.find(view, at, end);
-      if (other === null || other === step) return false;
-      previous.next = other;
-      step = other;
+      at = after | 0;
+      previous = step;
     }
     return false;
   }

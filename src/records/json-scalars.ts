@@ -61,29 +61,17 @@ export function skipString(view: DataView, at: number, last: number): number {
   return view.getUint8(special) === 0x22 ? (special + 1) | 0 : skipEscapes(view, special, last);
 }
 
-/** The four bytes at `at`, each less "0", so that a digit is its own value. Nothing past `last` is read. */
-const digitsAt = (view: DataView, at: number, last: number): number =>
-  (((at + 3) | 0) <= last ? view.getInt32(at, true) : view.getInt32(last - 3, true) >> ((at + 3 - last) << 3)) ^
-  0x30303030;
-
-/** Marks the first of `digitsAt`'s bytes that was no digit. */
-const nonDigits = (digits: number): number => ((digits + 0x76767676) | digits) & 0x80808080;
-
-// As `digitsAt` gives them.
-const point = 0x2e ^ 0x30;
-const eitherE = (0x45 ^ 0x30) | 0x20;
-
-function skipDigits(view: DataView, at: number, last: number): number {
-  for (at |= 0; ; at = (at + 4) | 0) {
-    const marks = nonDigits(digitsAt(view, at, last));
-    if (marks !== 0) return (at + firstMarked(marks)) | 0;
-  }
+// Numbers are short, so a byte at a time is faster than a word at a time.
+function skipDigits(view: DataView, at: number): number {
+  at |= 0;
+  while ((view.getUint8(at) ^ 0x30) <= 9) at = (at + 1) | 0;
+  return at;
 }
 
-function skipExponent(view: DataView, at: number, last: number): number {
+function skipExponent(view: DataView, at: number): number {
   const sign = view.getUint8(at);
   if (sign === 0x2b || sign === 0x2d) at++;
-  const end = skipDigits(view, at, last);
+  const end = skipDigits(view, at);
   return end === at ? invalid : end;
 }
 
@@ -103,25 +91,23 @@ export function skipBare(view: DataView, at: number, last: number): number {
     at = (at + 1) | 0;
     byte = view.getUint8(at);
   }
-  let end = byte === 0x30 ? (at + 1) | 0 : skipDigits(view, at, last);
+  let end = byte === 0x30 ? (at + 1) | 0 : skipDigits(view, at);
   if (end === at) return invalid;
   byte = view.getUint8(end);
   if (byte === 0x2e) {
     at = (end + 1) | 0;
-    end = skipDigits(view, at, last);
+    end = skipDigits(view, at);
     if (end === at) return invalid;
     byte = view.getUint8(end);
   }
-  return (byte | 0x20) === 0x65 ? skipExponent(view, end + 1, last) : end;
+  return (byte | 0x20) === 0x65 ? skipExponent(view, end + 1) : end;
 }
+
+// As `byte ^ 0x30` gives them, which makes a digit its own value.
+const point = 0x2e ^ 0x30;
+const eitherE = (0x45 ^ 0x30) | 0x20;
 
 const powersOfTen = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
-
-/** The number that four digits spell, the first in the word's lowest byte. */
-function fourDigits(digits: number): number {
-  const pairs = (Math.imul(digits, 10) + (digits >> 8)) & 0x00ff00ff;
-  return Math.imul(pairs, 0x00640001) >> 16;
-}
 
 /**
  * As `skipBare`, and puts the nearest double in `into.number`, since a returned one would be an allocation.
@@ -129,43 +115,33 @@ function fourDigits(digits: number): number {
  */
 export function readBare(view: DataView, start: number, last: number, into: { number: number }): number {
   const first = (view.getUint8(start) === 0x2d ? start + 1 : start) | 0;
-  // The digits are `high * lowScale + low`, where `high` stays exact.
-  let high = 0;
-  let low = 0;
-  let lowScale = 1;
-  let fraction = 0;
   let at = first;
-  let follower = 0;
-  for (;;) {
-    const digits = digitsAt(view, at, last);
-    const marks = nonDigits(digits);
-    const count = marks === 0 ? 4 : firstMarked(marks);
-    // Two shifts, since one of 32 bits would do nothing.
-    const value = fourDigits((digits << (16 - (count << 2))) << (16 - (count << 2)));
-    const scale = powersOfTen[count] as number;
-    if (high < 9e11) high = high * scale + value;
-    else {
-      low = low * scale + value;
-      lowScale *= scale;
-    }
-    at = (at + count) | 0;
-    if (marks === 0) continue;
-    follower = (digits >> (count << 3)) & 0xff;
-    if (follower !== point || fraction !== 0) break;
+  let digits = 0;
+  let digit = view.getUint8(at) ^ 0x30;
+  const leadingZero = digit === 0;
+  for (; digit <= 9; digit = view.getUint8(at) ^ 0x30) {
+    digits = digits * 10 + digit;
     at = (at + 1) | 0;
-    fraction = at;
   }
-
-  const decimals = fraction === 0 ? 0 : (at - fraction) | 0;
-  const wholeDigits = ((fraction === 0 ? at : fraction - 1) - first) | 0;
-  const wellFormed = at !== fraction && wholeDigits > 0 && (view.getUint8(first) !== 0x30 || wholeDigits === 1);
-  if (!wellFormed || (follower | 0x20) === eitherE || decimals > 22 || lowScale > 1e8) {
+  let plain = leadingZero ? at === first + 1 : at > first;
+  let decimals = 0;
+  if (digit === point) {
+    at = (at + 1) | 0;
+    const fraction = at;
+    for (digit = view.getUint8(at) ^ 0x30; digit <= 9; digit = view.getUint8(at) ^ 0x30) {
+      digits = digits * 10 + digit;
+      at = (at + 1) | 0;
+    }
+    decimals = (at - fraction) | 0;
+    plain &&= decimals > 0 && decimals <= 22;
+  }
+  if (!plain || (digit | 0x20) === eitherE) {
     into.number = Number.NaN;
     return skipBare(view, start, last);
   }
   // With both exact, one division rounds correctly.
   const divisor = powersOfTen[decimals] as number;
-  const number = lowScale === 1 ? high / divisor : divideLong(high, lowScale, low, divisor);
+  const number = digits < 2 ** 53 ? digits / divisor : divideLong(view, first, at, divisor);
   into.number = first === start ? number : -number;
   return at;
 }

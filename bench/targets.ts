@@ -19,9 +19,9 @@ export const comparisonsOf = ({ throughput }: Results): Comparison[] =>
   });
 
 /** The multiples of the best peer's rate that a shape must reach, and aims for. */
-export const rateTargets = (name: ShapeName): [must: number, goal: number] => (name === "first" ? [3, 5] : [2, 3]);
+const rateTargets = (name: ShapeName): [must: number, goal: number] => (name === "first" ? [3, 5] : [2, 3]);
 
-export const verdict = (must: boolean, goal = false): string => (!must ? "**missed**" : goal ? "met, goal too" : "met");
+const verdict = (must: boolean, goal = false): string => (!must ? "**missed**" : goal ? "met, goal too" : "met");
 
 export const rateVerdict = ({ name, ratio }: Comparison): string =>
   verdict(ratio >= rateTargets(name)[0], ratio >= rateTargets(name)[1]);

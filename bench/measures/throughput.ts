@@ -1,6 +1,6 @@
 import { bestPeer, type Contender, javaPeers, kafkajs, slackwater } from "../contenders.ts";
 import { type Bench, Contest, type Entrant } from "../contest.ts";
-import { medianRate, type Results, type Run, rateOf, sum, type Throughput } from "../results.ts";
+import { type Run, rateOf, sum, type Throughput } from "../results.ts";
 import { type Shape, type ShapeName, shapes } from "../shapes.ts";
 
 /** Adds records to the topic, lets each entrant work through them in turn, and holds their results against each other. */
@@ -46,23 +46,4 @@ export const race = (bench: Bench, shape: Shape, contenders: Contender[]): Promi
 export function measureShape(bench: Bench, name: ShapeName): Promise<Throughput[]> {
   const peers = name === "first" ? [...Object.values(javaPeers), kafkajs] : [bestPeer];
   return race(bench, shapes[name], [slackwater(), ...peers]);
-}
-
-const heapSizesMb = [512, 192, 128, 96, 64, 48];
-
-/** Shrinks each Java peer's heap until it cannot run. */
-export async function measureHeaps(bench: Bench): Promise<Results["heaps"]> {
-  const found: NonNullable<Results["heaps"]> = [];
-  const shape = { ...shapes.first, records: 3_000_000, warmUpRecords: 4_000_000 };
-  for (const peer of Object.values(javaPeers)) {
-    for (const heapMb of heapSizesMb) {
-      const [result] = await race(bench, shape, [peer.withHeap(heapMb)]).catch((error) => {
-        if (!/OutOfMemoryError/.test(String(error))) throw error;
-        return [];
-      });
-      found.push({ title: peer.title, heapMb, rate: result === undefined ? null : medianRate(result) });
-      if (result === undefined) break;
-    }
-  }
-  return found;
 }

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { z } from "zod";
 import { Member } from "../../consumer/member.ts";
 import { logChanges } from "../../consumer/observe/log.ts";
@@ -41,6 +42,8 @@ export default defineCommand({
     "slackwater consume --brokers localhost:9092 --topic flights --job once --key icao24 --time timestamp --stop-at-end",
   ],
   async run({ settings, signal }) {
+    // A member makes little garbage, so a young generation that keeps doubling would only add a third to its memory.
+    setFlagsFromString("--semi-space-growth-factor=1");
     const logger = createLogger(settings.logLevel);
     const member = new Member({
       job: await createJob(jobSettingsOf(settings)),

@@ -6,7 +6,7 @@ import { duration, durationMs, durationOrOff, parseSettings, positiveDuration, t
 export const timeUnits = ["s", "ms", "us", "ns"] as const;
 export type TimeUnit = (typeof timeUnits)[number];
 
-export const aggregateFunctions = ["sum", "min", "max", "avg"] as const;
+const aggregateFunctions = ["sum", "min", "max", "avg"] as const;
 
 export interface AggregateSpec {
   function: (typeof aggregateFunctions)[number];

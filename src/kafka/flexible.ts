@@ -6,7 +6,7 @@ export const noTags = 0;
 /** Starts with the tagged fields that end a flexible request's header. */
 export const flexibleEncoder = (): Encoder => new Encoder().writeUVarInt(noTags);
 
-export function skipTags(decoder: Decoder): void {
+function skipTags(decoder: Decoder): void {
   for (let left = decoder.readUVarInt(); left > 0; left--) {
     decoder.readUVarInt();
     decoder.forward(decoder.readUVarInt());

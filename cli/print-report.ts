@@ -2,6 +2,7 @@ import pc from "picocolors";
 import type { Finding, PartitionRow, Report } from "../src/diagnosis/report.ts";
 import {
   headline,
+  partitionsShown,
   partitionTable,
   settingsLine,
   type Table,
@@ -40,10 +41,7 @@ function findingText({ cause, harmful, summary, evidence, advice }: Finding, rep
 }
 
 function partitionsText(partitions: PartitionRow[]): string {
-  const shown = partitions
-    .toSorted((one, other) => Math.sign(other.causes.length) - Math.sign(one.causes.length))
-    .slice(0, mostRows)
-    .sort((one, other) => one.partition - other.partition);
+  const shown = partitionsShown(partitions, mostRows);
   const left = partitions.length - shown.length;
   const more = left > 0 ? [`  and ${counted(left, "more partition")}; --format json has them all`] : [];
   return [tableText(partitionTable(shown)), ...more].join("\n");

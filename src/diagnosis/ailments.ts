@@ -78,7 +78,7 @@ function weighResume(one: Ailments, peers: Peers): void {
   if (!lasting) one.lagging = undefined;
 }
 
-/** Drops the silences that come only from where the stream was cut. */
+/** Drops the silences that come only from where the stream was cut, or how it was stored. */
 function excuseEdges(all: Ailments[], { clock, end }: Peers): void {
   const anyLag = all.some(({ lagging }) => lagging !== undefined);
   const frontier = all.reduce((high, { survey }) => Math.max(high, survey.high), Number.NEGATIVE_INFINITY);
@@ -92,6 +92,8 @@ function excuseEdges(all: Ailments[], { clock, end }: Peers): void {
     const startShifted = one.lagging !== undefined || (anyLag && clock.kind !== "arrival");
     one.silences = one.silences.filter((pause) => {
       if (pause.ongoing) return !drainedLast;
+      // Keys that are stored later may fill any pause but the last.
+      if (clock.byKey) return false;
       return pause.to !== gaps.first || (!startShifted && lengthOf(pause) > lengthOf(clock.span) / 5);
     });
   }

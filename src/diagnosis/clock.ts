@@ -19,6 +19,8 @@ export interface Clock {
   /** An event time that leads its arrival by more than this stands out. */
   aheadAfterMs: number;
   usedPartitions: number;
+  /** The records are stored key by key, so time starts over with each, and neighbours say nothing of one another. */
+  byKey: boolean;
   /** Where each partition goes by its own event times: one that is ahead of all the others, which agree. */
   outvoted: { partition: number; leadMs: number } | undefined;
 }
@@ -47,6 +49,23 @@ function findOutvoted(extents: Extent[], now: number | null): Clock["outvoted"] 
   return ahead ? { partition: extents.indexOf(top), leadMs } : undefined;
 }
 
+/** Counts the unbroken runs of one key's records, and those that start before the last one ended. */
+class KeyRuns {
+  count = 0;
+  restarts = 0;
+  #key = Number.NaN;
+  #eventTime = Number.NEGATIVE_INFINITY;
+
+  note(key: number, eventTime: number): void {
+    if (key !== this.#key) {
+      this.count++;
+      if (eventTime < this.#eventTime - shortestPauseMs) this.restarts++;
+    }
+    this.#key = key;
+    this.#eventTime = eventTime;
+  }
+}
+
 const mostSamples = 10_000;
 
 export async function chooseClock(stream: Stream, ignored: RowSet, known?: "stamped"): Promise<Clock> {
@@ -55,16 +74,18 @@ export async function chooseClock(stream: Stream, ignored: RowSet, known?: "stam
   const arrivals = { from: 0, to: 0 };
   const leads: number[] = [];
   const sampleEvery = Math.ceil(recording.length / mostSamples);
+  const keyRuns = new KeyRuns();
   let previous = -1;
   let firstEventTime: number | undefined;
   let stamped = arrivalKind === "create-time";
-  await recording.scan(({ index, partition, eventTime, arrival }) => {
+  await recording.scan(({ index, partition, key, eventTime, arrival }) => {
     if (index === 0) arrivals.from = arrival;
     arrivals.to = arrival;
     if (ignored.has(index)) return;
     const extent = extents[partition] as Extent;
     if (extent.records++ === 0) extent.first = eventTime;
     firstEventTime ??= eventTime;
+    keyRuns.note(key, eventTime);
     if (partition !== previous) extent.runs++;
     else extent.inRunsMs += Math.max(0, eventTime - extent.high);
     previous = partition;
@@ -77,9 +98,12 @@ export async function chooseClock(stream: Stream, ignored: RowSet, known?: "stam
   const spans = used.map(({ first, high }) => high - first).filter((ms) => ms > 0);
   const [usualSpanMs = 0, arrivalSpanMs] = [quantile(spans, 0.5), arrivals.to - arrivals.from];
   const chunked = ({ records, runs, inRunsMs }: Extent) => records >= 3 * runs && inRunsMs >= runs * shortestPauseMs;
+  const keys = recording.keys.count;
+  const inRuns = keys > used.length && keyRuns.count < Math.min(3 * keys, recording.length / 5);
+  const byKey = inRuns && keyRuns.restarts >= keyRuns.count / 2;
   let kind: ClockKind = "arrival";
   if (arrivalKind === "event-time") {
-    kind = used.length > 1 && used.filter(chunked).length > 0.7 * used.length ? "dump" : "order";
+    kind = byKey || (used.length > 1 && used.filter(chunked).length > 0.7 * used.length) ? "dump" : "order";
   } else if (usualSpanMs > 3 * arrivalSpanMs && usualSpanMs > arrivalSpanMs + 5000) kind = "bulk";
   else if (stamped || known !== undefined) kind = "stamped";
 
@@ -96,6 +120,7 @@ export async function chooseClock(stream: Stream, ignored: RowSet, known?: "stam
     span: kind === "arrival" || used.length === 0 ? arrivals : events,
     aheadAfterMs: Math.max(0, middle) + Math.max(5000, 2 * stream.settings.outOfOrdernessMs, scatterMs),
     usedPartitions: used.length,
-    outvoted: isShared(kind) ? undefined : findOutvoted(extents, kind === "stamped" ? stream.endsAt : null),
+    byKey,
+    outvoted: isShared(kind) || byKey ? undefined : findOutvoted(extents, kind === "stamped" ? stream.endsAt : null),
   };
 }

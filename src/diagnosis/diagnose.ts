@@ -136,7 +136,7 @@ async function examine(
     ailments.some(({ silences }) => silences.some(({ ongoing }) => ongoing));
   // A producer that stamps its records with their event times looks silent when it is only behind.
   if (topic !== undefined && wrong.clock.kind === "stamped" && seemsSilent) {
-    growing = await topic.growing();
+    growing = new Set([...(await topic.growing())].filter((partition) => intake.malformedAtEnd[partition] === 0));
     ailments = ailmentsOf(survey, wrong.clock, growing);
   }
   const evidence: Evidence = {
@@ -148,7 +148,7 @@ async function examine(
     earlier: topic?.earlier ?? new Set(),
     blocked: topic?.blocked ?? new Set(),
     growing,
-    malformed: intake.malformed,
+    malformedAtEnd: intake.malformedAtEnd,
   };
   const findings = [
     ...(topic?.findings ?? []),

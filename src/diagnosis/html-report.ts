@@ -7,6 +7,7 @@ import {
   headline,
   idlenessText,
   isSame,
+  partitionsShown,
   partitionTable,
   settingsLine,
   type Table,
@@ -52,10 +53,7 @@ ${evidence.map((line) => html`<p>${printable(line)}</p>`)}${advice === null ? ""
 
 function timeline(report: Report) {
   const { from, to } = report.timeline;
-  const rows = report.partitions
-    .toSorted((one, other) => Math.sign(other.causes.length) - Math.sign(one.causes.length))
-    .slice(0, mostLanes);
-  rows.sort((one, other) => one.partition - other.partition);
+  const rows = partitionsShown(report.partitions, mostLanes);
   const [left, lane] = [44, rows.length > 16 ? 16 : 36];
   const xOf = (time: number) => left + Math.min(1, Math.max(0, (time - from) / (to - from || 1))) * (width - left);
   const laneOf = (row: PartitionRow, index: number) => {

@@ -11,6 +11,8 @@ export interface Intake extends Pick<Stream, "earlyStart"> {
   malformed: Map<number, number>;
   malformedRecords: number;
   firstMalformed: string | undefined;
+  /** By partition, how many such records have come since its last good one. */
+  malformedAtEnd: Float64Array;
   guarded: number;
   /** Records by the unit of their time, coarsest first. */
   units: Map<TimeUnit, Culprits>;
@@ -30,12 +32,14 @@ export async function takeIn(
     malformed: new Map(),
     malformedRecords: 0,
     firstMalformed: undefined,
+    malformedAtEnd: new Float64Array(source.partitions),
     guarded: 0,
     units: new Map(timeUnits.map((unit) => [unit, new Culprits()])),
     stampsDisagree: false,
     ends: new Map(),
     earlyStart: undefined,
   };
+  const { malformedAtEnd } = intake;
   const fromKafka = source.arrivals === "record-timestamp";
   const ends = new Float64Array(source.partitions);
   const stamps = new Float64Array(source.partitions);
@@ -50,12 +54,14 @@ export async function takeIn(
     if (record.rejection !== null && !future) {
       intake.malformed.set(partition, (intake.malformed.get(partition) ?? 0) + 1);
       intake.malformedRecords++;
+      if (partition >= 0) malformedAtEnd[partition] = (malformedAtEnd[partition] as number) + 1;
       intake.firstMalformed ??= `${originText(record.origin())}: ${record.rejection}`;
       if (recording.length === intake.guarded && Number.isFinite(arrival)) {
         intake.earlyStart ??= { index: recording.length, arrival };
       }
       return;
     }
+    malformedAtEnd[partition] = 0;
     if (future) intake.guarded++;
     const key = recording.append(partition, record.key, eventTime, arrival, future);
     if (timeUnit !== null) intake.units.get(timeUnit)?.add({ partition, key, eventTime }, 0);

@@ -1,5 +1,5 @@
 /** How many keys are followed one by one, and how much of their text is kept. The rest are only counted. */
-export const mostNamedKeys = 250_000;
+const mostNamedKeys = 250_000;
 const mostNameCharacters = 16_000_000;
 const hashSlots = 2 ** 22;
 
@@ -18,7 +18,7 @@ function hashOf(text: string): number {
 }
 
 /** Numbers the keys of a stream in bounded memory. A key past the limit is known by its hash, as a negative number. */
-export class KeyTable {
+export class KeyNumbers {
   readonly names: string[] = [];
   readonly #ids = new Map<string, number>();
   #characters = 0;

@@ -87,8 +87,6 @@ function disorder(evidence: Evidence): Finding | undefined {
   const onlySkewed = parts.every(({ partitions }) => [...partitions].every((one) => skewed.partitions.has(one)));
   if (onlySkewed && worstMs < skewed.worstMs && sum("records") < skewed.records / 4) return undefined;
   const keys = recording.keys.namesOf(new Set(parts.flatMap(({ keys }) => [...keys])));
-  const keyCount = recording.keys.count;
-  const keyByKey = keyCount > 2 && evidence.survey.keyRuns < Math.min(3 * keyCount, recording.length / 10);
   return findingOf("disorder", {
     // A near miss that cost nothing is worth a word, not an alarm.
     harmful: sum("late") > 0 || worstMs >= settings.outOfOrdernessMs + 5000,
@@ -99,8 +97,8 @@ function disorder(evidence: Evidence): Finding | undefined {
         `partition's highest event time, where ${exactDuration(settings.outOfOrdernessMs)} is allowed; ` +
         `${sum("late") > 0 ? `${countedAre(sum("late"), "record")} late` : "none is late here, by luck of timing"}.`,
     ],
-    advice: keyByKey
-      ? "The records are stored in long runs of one key, which a live stream would not be: sort them by time of arrival."
+    advice: evidence.wrong.clock.byKey
+      ? "The records are stored key by key, which a live stream would not be: sort them by time of arrival."
       : undefined,
   });
 }

@@ -3,13 +3,13 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { messageOf, SlackwaterError } from "../errors.ts";
-import { KeyTable } from "./key-table.ts";
+import { KeyNumbers } from "./key-numbers.ts";
 
 /** One record, as much of it as event time depends on. A scan reuses a single instance. */
 export interface Row {
   index: number;
   partition: number;
-  /** From the `KeyTable`. */
+  /** From the `KeyNumbers`. */
   key: number;
   eventTime: number;
   /** It never goes back, and a future record that is its own arrival time does not move it. */
@@ -26,7 +26,7 @@ const chunksInMemory = 16;
 
 /** The stream, read once and kept so that it can be gone over many times: in memory while small, then on disk. */
 export class Recording {
-  readonly keys = new KeyTable();
+  readonly keys = new KeyNumbers();
   readonly #signal: AbortSignal | undefined;
   readonly #kept: Float64Array[] = [];
   #open = new Float64Array(chunkRows * fields);

@@ -36,7 +36,7 @@ export interface PartitionRow {
   lateTimeline: number[];
 }
 
-export interface Recommendation extends Trial {
+interface Recommendation extends Trial {
   /** What Flink, which has no future-time guard, would lose without the filter; `null` if no time is in the future. */
   flinkLateRecords: number | null;
   flinkDataStream: string;

@@ -3,7 +3,7 @@ import { exactDuration, printable } from "../text.ts";
 import type { Candidate } from "./trial.ts";
 
 /** What the snippets are written for. */
-export interface Prescription extends Candidate {
+interface Prescription extends Candidate {
   settings: Pick<JobSettings, "time" | "watermarkIntervalMs">;
   /** The units of the event times, coarsest first; none if they are dates in text. */
   units: TimeUnit[];

@@ -1,4 +1,5 @@
-import type { Recording, RowSet } from "./recording.ts";
+import type { RowSet } from "./recording.ts";
+import type { Stream } from "./stream.ts";
 
 /** A record this far ahead is in the future, whatever `--max-future` says. */
 export const farMs = 300_000;
@@ -73,29 +74,44 @@ class SpikeFinder {
   }
 }
 
-/** Reports the rows whose event time is far ahead of their neighbours' on the same partition. */
+/**
+ * Reports the rows whose event time is far ahead of their neighbours' on the same partition or, if `byKey`, of the same key.
+ * Returns the highest event time of the other rows.
+ */
 export async function findSpikes(
-  recording: Recording,
-  partitions: number,
+  { recording, partitions }: Stream,
+  byKey: boolean,
   ignored: RowSet,
   found: (row: number, leadMs: number) => void,
-): Promise<void> {
+): Promise<number> {
   const finders: (SpikeFinder | undefined)[] = new Array(partitions).fill(undefined);
-  await recording.scan(({ index, partition, eventTime }) => {
+  let high = Number.NEGATIVE_INFINITY;
+  const finish = (finder: SpikeFinder | undefined): void => {
+    finder?.finish();
+    high = Math.max(high, finder?.high ?? high);
+  };
+  const lastKeys = new Float64Array(partitions);
+  await recording.scan(({ index, partition, key, eventTime }) => {
     if (ignored.has(index)) return;
+    if (byKey && key !== lastKeys[partition]) {
+      finish(finders[partition]);
+      finders[partition] = undefined;
+      lastKeys[partition] = key;
+    }
     finders[partition] ??= new SpikeFinder(found);
     finders[partition].note(index, eventTime);
   });
   const used = finders.filter((finder) => finder !== undefined);
-  for (const finder of used) finder.finish();
+  used.forEach(finish);
 
   // A last record has no successor. It is a spike only if nothing else in the stream comes near it.
   const [top, second] = used.sort((one, other) => other.high - one.high);
-  if (top === undefined || !top.endsHigh) return;
+  if (byKey || top === undefined || !top.endsHigh) return high;
   const leadMs = Math.min(top.lastStepMs, top.high - (second?.high ?? Number.NEGATIVE_INFINITY));
   const stepMs = used.reduce(
     (longest, finder) => Math.max(longest, finder.longestEarlierStepMs, finder === top ? 0 : finder.lastStepMs),
     0,
   );
   if ((stepMs > 0 || second !== undefined) && leadMs > Math.max(12 * farMs, 100 * stepMs)) found(top.highRow, leadMs);
+  return high;
 }

@@ -23,8 +23,8 @@ export interface Evidence {
   blocked: ReadonlySet<number>;
   /** Partitions that have had records since the span's end. */
   growing: ReadonlySet<number>;
-  /** Records with no usable key or time, by partition. */
-  malformed: ReadonlyMap<number, number>;
+  /** By partition, the records with no usable key or time that have come since its last good one. */
+  malformedAtEnd: Float64Array;
 }
 
 const spanOf = (partition: number, { from, to }: Gap) => ({ partition, from, to });
@@ -52,19 +52,22 @@ function silentPartition(evidence: Evidence): Finding | undefined {
       const keys = keysAt(evidence, partition, silence.from);
       const state = silence.ongoing ? `has sent nothing for ${length}, since` : `sent nothing for ${length}, from`;
       const pace = usually(gaps.paceWithout(gaps.longest.filter((gap) => lengthOf(gap) >= lengthOf(silence))).usualMs);
+      const rejected = silence.ongoing ? (evidence.malformedAtEnd[partition] ?? 0) : 0;
+      const rubbish =
+        rejected > 0 ? ` Only rejected records (${rejected.toLocaleString("en-US")}) have come since.` : "";
       const last = keys.length > 0 ? ` Last active: ${keysText(keys)}.` : "";
       return {
         partition,
         silence,
         keys,
-        text: `Partition ${partition} ${state} ${momentText(silence.from)}${pace}.${last}`,
+        text: `Partition ${partition} ${state} ${momentText(silence.from)}${pace}.${rubbish}${last}`,
       };
     });
   for (const partition of evidence.stream.recording.length === 0 ? [] : unusedOf(evidence)) {
-    const rejected = evidence.malformed.get(partition);
-    if (rejected === undefined && !evidence.earlier.has(partition)) continue;
+    const rejected = evidence.malformedAtEnd[partition] ?? 0;
+    if (rejected === 0 && !evidence.earlier.has(partition)) continue;
     const text =
-      rejected === undefined
+      rejected === 0
         ? `Partition ${partition} has older records, but none in the ${roughDuration(lengthOf(span))} that were read.`
         : `Partition ${partition} has only rejected records (${rejected.toLocaleString("en-US")}), which move no time.`;
     cases.unshift({ partition, silence: { ...span, ongoing: true }, keys: [], text });
@@ -88,7 +91,7 @@ function silentPartition(evidence: Evidence): Finding | undefined {
 
 function emptyPartition(evidence: Evidence): Finding | undefined {
   const partitions = unusedOf(evidence).filter(
-    (partition) => !evidence.earlier.has(partition) && !evidence.malformed.has(partition),
+    (partition) => !evidence.earlier.has(partition) && evidence.malformedAtEnd[partition] === 0,
   );
   const { span, usedPartitions } = evidence.wrong.clock;
   if (partitions.length === 0) return undefined;

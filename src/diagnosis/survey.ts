@@ -56,9 +56,6 @@ export class Survey {
   /** Believed records by how far they came behind their partition's highest, in steps of a quarter of an octave. */
   readonly #behind = new Uint32Array(256);
   mostBehindMs = 0;
-  /** Unbroken runs of one key's records. */
-  keyRuns = 0;
-  #previousKey = Number.NaN;
   readonly #stream: Stream;
   readonly #wrong: WrongClocks;
   readonly #late: RowSet;
@@ -112,8 +109,6 @@ export class Survey {
     if (!row.guarded) this.#noteOrder(partition, eventTime);
     if (partition !== this.#previous) this.#endRun();
     this.#previous = partition;
-    if (row.key !== this.#previousKey) this.keyRuns++;
-    this.#previousKey = row.key;
 
     const highBefore = partition.high;
     if (!believed) partition.wrongRecords++;

@@ -22,6 +22,13 @@ export const settingsLine = ({ recommendation: chosen, current }: Report): strin
     ? "."
     : `, against ${number(current.lateRecords)} under the settings given.`);
 
+/** The partitions to show when there is room for only so many: those with a finding come first. */
+export const partitionsShown = (partitions: readonly PartitionRow[], most: number): PartitionRow[] =>
+  partitions
+    .toSorted((one, other) => Math.sign(other.causes.length) - Math.sign(one.causes.length))
+    .slice(0, most)
+    .sort((one, other) => one.partition - other.partition);
+
 export const partitionTable = (partitions: readonly PartitionRow[]): Table => ({
   head: ["partition", "records", "keys active", "highest event time", "longest pause", "out of order", "late", "state"],
   rows: partitions.map((row) => ({

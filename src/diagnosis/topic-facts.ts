@@ -19,7 +19,7 @@ export interface TopicFacts {
   growing(): Promise<Set<number>>;
 }
 
-export interface TopicQuestion {
+interface TopicQuestion {
   readAt: number;
   /** The offset after each partition's last record in the span; transaction markers may follow it. */
   recordEnds: ReadonlyMap<number, number>;

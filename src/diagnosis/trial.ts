@@ -22,7 +22,7 @@ export interface Trial extends Candidate {
   stalledAtEnd: boolean;
 }
 
-export interface TrialOptions {
+interface TrialOptions {
   /** Lets in what the future-time guard rejects, as Flink does. */
   unguarded?: boolean;
   /** Collects the late rows. */

@@ -35,7 +35,7 @@ async function keysAhead(recording: Recording, aheadAfterMs: number): Promise<Se
 
 /** Finds the records whose event time is wrong rather than merely late, and the clock to judge the rest by. */
 export async function findWrongClocks(stream: Stream): Promise<WrongClocks> {
-  const { recording, partitions, settings } = stream;
+  const { recording, settings } = stream;
   const rows = new RowSet(recording.length);
   const unbelieved = new RowSet(recording.length);
   const [future, skewed, seconds] = [new Culprits(), new Culprits(), new Culprits()];
@@ -77,7 +77,7 @@ export async function findWrongClocks(stream: Stream): Promise<WrongClocks> {
     return skewed.records > before;
   };
   // The clock that is furthest ahead hides the next.
-  for (let round = 0; round < mostRounds; round++) {
+  for (let round = 0; round < mostRounds && !clock.byKey; round++) {
     if (!(await blameLeads(await findLeads(stream, rows, toleranceMs)))) break;
   }
   // With no arrival times, a key that has a partition to itself is ahead only if it is outvoted by the others.
@@ -97,13 +97,15 @@ export async function findWrongClocks(stream: Stream): Promise<WrongClocks> {
     if (row.guarded || ahead) blame(row, leadMs, !row.guarded && leadMs <= farMs);
   });
   const spikes = new Map<number, number>();
-  await findSpikes(recording, partitions, rows, (index, leadMs) => {
+  const high = await findSpikes(stream, clock.byKey, rows, (index, leadMs) => {
     if (spikes.size < 1_000_000) spikes.set(index, leadMs);
   });
   if (spikes.size > 0) {
     await recording.scan((row) => {
       const leadMs = spikes.get(row.index);
-      if (leadMs !== undefined && !isPunctual(row, leadMs)) blame(row, leadMs, false);
+      // A file that is not stored by time may hold a key's records in any order too.
+      const misplaced = clock.byKey && row.eventTime < high + farMs;
+      if (leadMs !== undefined && !misplaced && !isPunctual(row, leadMs)) blame(row, leadMs, false);
     });
   }
 

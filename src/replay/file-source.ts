@@ -14,7 +14,7 @@ export async function openFileSource(
   path: string,
   job: FieldJob,
   settings: FileSettings,
-  { signal, reread = false, wholeRows = false }: SourceOptions = {},
+  { signal, wholeRows = false }: SourceOptions = {},
 ): Promise<Source> {
   const { arrival, partitionField, decimal, dateOrder, until = null } = settings;
   const extras: WantedField[] = [];
@@ -28,7 +28,7 @@ export async function openFileSource(
   const options: ReadOptions = { wanted, wholeRows: wholeRows || opaque, opaque, decimal, dateOrder };
   if (opaque) options.wanted = [];
   const countPartitions = partitionField !== undefined && settings.partitions === undefined;
-  const input = await openInput(path, reread || countPartitions, signal);
+  const input = await openInput(path, countPartitions, signal);
   const wallClock = Date.now();
   let partitions = settings.partitions ?? 1;
   let notes: string[] = [];

@@ -7,10 +7,7 @@ import type { Output } from "../job/output.ts";
 import type { Source, SourceRecord } from "./source.ts";
 
 /** What a replay needs of a record. */
-export type Arrived = Pick<
-  SourceRecord,
-  "rejection" | "partition" | "arrival" | "key" | "eventTime" | "value" | "future"
->;
+type Arrived = Pick<SourceRecord, "rejection" | "partition" | "arrival" | "key" | "eventTime" | "value" | "future">;
 
 /** One job in virtual time, fed a source's records. Several may share one pass, each under its own settings. */
 export class Replay<Accumulator = unknown, Result = unknown> {
@@ -63,7 +60,7 @@ export interface ReplayTotals {
   open: number;
 }
 
-export interface ReplayOutput {
+interface ReplayOutput {
   print(event: Output | TraceEvent): void;
   /** Awaited after each chunk, so that a slow reader slows the replay. */
   flush(): Promise<void>;

@@ -26,7 +26,7 @@ export interface SourceRecord {
 }
 
 /** Where arrival times come from: `--arrival`, the highest event time so far, or the Kafka records' timestamps. */
-export type Arrivals = "field" | "event-time" | "record-timestamp";
+type Arrivals = "field" | "event-time" | "record-timestamp";
 
 /** A file, or a span of a topic, as a job sees it. `replay`, `doctor` and `produce` all read through this. */
 export interface Source {
@@ -68,8 +68,6 @@ export interface TopicSource extends Source {
 
 export interface SourceOptions {
   signal?: AbortSignal;
-  /** There will be more than one pass, so a pipe is first copied to a temporary file. */
-  reread?: boolean;
   /** `payload()` holds every column of a CSV row, not only those that the job reads. */
   wholeRows?: boolean;
 }

@@ -11,7 +11,7 @@ import { PartitionQueue } from "./partition-queue.ts";
 import type { PartitionSpan, SourceOptions, SourceRecord, TopicSource } from "./source.ts";
 import { TopicRecord } from "./topic-record.ts";
 
-export interface TopicSettings {
+interface TopicSettings {
   topic: string;
   from?: "earliest" | number;
   /** One a partition. They pin a span that later writes, and partitions added later, do not change. */

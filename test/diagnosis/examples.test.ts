@@ -122,6 +122,8 @@ describe("the causes that take more than records to show", () => {
     const report = await examine(writeRecords(directory, [...recordsOf("p0:1 p0:2"), { partition: 1, uavId: "b" }]));
     expect(findingsOf(report)).toEqual(["silent-partition 1"]);
     expect([report.records, report.rejected]).toEqual([3, 1]);
+    const spoilt = await examine(writeRecords(directory, [...recordsOf("p0:1 p1:1 p0:11 p0:21"), { partition: 1 }]));
+    expect(spoilt.findings[0].evidence[0]).toContain("Only rejected records (1) have come since");
   });
 
   it("does not take timestamps that are rounded to the minute for a stopped clock", async () => {

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { temporaryDirectory } from "../support/index.ts";
-import { epoch, examine, findingsOf, lateInReplay, writeRecords } from "./examine.ts";
+import { epoch, examine, findingsOf, harmfulOf, lateInReplay, writeRecords } from "./examine.ts";
 import { dice, views } from "./streams.ts";
 
 const directory = temporaryDirectory();
@@ -95,6 +95,22 @@ describe("a stream that resembles another cause", () => {
       expect([findingsOf(report), report.rejected]).toEqual([["future-timestamp 1 k1"], 1]);
       expect(report.recommendation.lateRecords).toBe(await lateInReplay(path, options, report.recommendation));
     }
+  });
+
+  it("has only disorder, and the advice to sort it, where a file is stored key by key", async () => {
+    const roll = dice(2);
+    const records = Array.from({ length: 40 }, (_, key) => {
+      const start = epoch + roll.whole(0, 120) * 60_000;
+      return Array.from({ length: 300 }, (_, step) => ({
+        partition: key % 3,
+        uavId: `k${key}`,
+        ts: start + (step < 280 ? step : step + 100) * 60_000,
+      }));
+    }).flat();
+    const report = await examine(writeRecords(directory, records));
+    expect(harmfulOf(report)).toMatchObject([{ cause: "disorder", advice: expect.stringContaining("key by key") }]);
+    records[500].ts += 86_400_000;
+    expect(findingsOf(await examine(writeRecords(directory, records)))).toContain("future-timestamp 1 k1");
   });
 
   it("is not called healthy without a word of the records that were rejected", async () => {

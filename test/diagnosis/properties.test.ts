@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { KeyTable } from "../../src/diagnosis/key-table.ts";
+import { KeyNumbers } from "../../src/diagnosis/key-numbers.ts";
 import { Recording } from "../../src/diagnosis/recording.ts";
 import { temporaryDirectory } from "../support/index.ts";
 import { epoch, examine, harmfulOf, lateInReplay, writeRecords } from "./examine.ts";
@@ -95,7 +95,7 @@ describe("the recording", () => {
   });
 
   it("counts keys exactly past the limit of names, and tells them apart", () => {
-    const keys = new KeyTable();
+    const keys = new KeyNumbers();
     for (let index = 0; index < 800_000; index++) keys.idOf(`device-${index % 400_000}`);
     expect([keys.count, keys.names.length]).toEqual([400_000, 250_000]);
     expect(keys.idOf("device-399999")).not.toBe(keys.idOf("device-399998"));

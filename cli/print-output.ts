@@ -1,8 +1,8 @@
-import pc from "picocolors";
 import type { TraceEvent } from "../src/event-time/pipeline.ts";
 import { originText } from "../src/job/original.ts";
 import type { Output } from "../src/job/output.ts";
 import { printable, roughDuration } from "../src/text.ts";
+import { colours } from "./colours.ts";
 
 export interface OutputPrinter {
   print(event: Output | TraceEvent): void;
@@ -11,7 +11,6 @@ export interface OutputPrinter {
 }
 
 const bufferedChars = 64 * 1024;
-const colours = pc.createColors(process.stdout.isTTY === true && pc.isColorSupported);
 
 /** A burst of windows shares a few times, and writing a date is slow. */
 const timeTexts = new Map<number, string>();

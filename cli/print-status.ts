@@ -1,11 +1,10 @@
-import pc from "picocolors";
 import { holdsTimeBack, type JobStatus, type SubtaskState, type SubtaskStatus } from "../consumer/observe/status.ts";
 import { reasonWords } from "../src/diagnosis/reasons.ts";
 import type { Watermark } from "../src/event-time/watermark.ts";
 import { windowText } from "../src/job/settings.ts";
 import { counted, exactDuration, printable, roughDuration } from "../src/text.ts";
+import { colours } from "./colours.ts";
 
-const colours = pc.createColors(process.stdout.isTTY === true && pc.isColorSupported);
 const keysShown = 4;
 const longestKey = 32;
 

@@ -1,6 +1,6 @@
-import colours from "picocolors";
 import type { Engine } from "../harness/start/engine.ts";
 import { counted } from "../src/text.ts";
+import { colours } from "./colours.ts";
 import { selfCommand, urlFlag } from "./self-command.ts";
 
 export interface Welcome {
@@ -15,7 +15,7 @@ export interface Welcome {
 
 /** What `start` prints once it runs: where, and what to try next. */
 export function welcomeText({ url, engine, topic, ownBroker, excuse }: Welcome): string {
-  const { bold, cyan, dim } = colours.createColors(process.stdout.isTTY === true && colours.isColorSupported);
+  const { bold, cyan, dim } = colours;
   const { source, brokers, fleet, jobs } = engine;
   const [stalling, recovering] = jobs.map(({ name }) => name);
   const partition = Math.min(2, fleet.partitions, fleet.settings.uavs) - 1;

@@ -1,4 +1,3 @@
-import { range } from "../consumer/group/assignment.ts";
 import { jobName } from "../consumer/settings.ts";
 import { topicsOf } from "../consumer/topics.ts";
 import type { WindowResult } from "../src/event-time/window-operator.ts";
@@ -7,6 +6,7 @@ import { parseSettings } from "../src/job/values.ts";
 import { connect } from "../src/kafka/client.ts";
 import { PartitionReader } from "../src/kafka/reader.ts";
 import { listOffsets, requireTopic } from "../src/kafka/topics.ts";
+import { range } from "../src/range.ts";
 import { connectionFrom, type KafkaOptions } from "./kafka-options.ts";
 
 /**

@@ -1,6 +1,7 @@
 import type { KafkaClient } from "../../src/kafka/client.ts";
 import type { GroupMember } from "../../src/kafka/group.ts";
 import { fence, type ProducerIdentity } from "../../src/kafka/transaction.ts";
+import { range } from "../../src/range.ts";
 
 const transactionTimeoutMs = 30_000;
 
@@ -17,8 +18,6 @@ export interface Assignment {
 
 type Claim = { partitionCount: number };
 type Grant = Omit<Assignment, "partitions">;
-
-export const range = (count: number): number[] => Array.from({ length: count }, (_, index) => index);
 
 /**
  * Joins the group and returns this member's share.

@@ -3,10 +3,10 @@ import { SlackwaterError } from "../../src/errors.ts";
 import type { KafkaClient } from "../../src/kafka/client.ts";
 import { groupOffsets } from "../../src/kafka/group.ts";
 import { describeTopics, listOffsets, requireTopic } from "../../src/kafka/topics.ts";
+import { range } from "../../src/range.ts";
 import type { MemberContext } from "../context.ts";
 import type { JobRecord } from "../formats/progress.ts";
 import { createJobTopics } from "../topics.ts";
-import { range } from "./assignment.ts";
 
 /** The job's topics as they stand. */
 export interface Layout {

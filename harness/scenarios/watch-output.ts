@@ -1,10 +1,10 @@
-import { range } from "../../consumer/group/assignment.ts";
 import { openTopic } from "../../producers/topic-sink.ts";
 import { SlackwaterError } from "../../src/errors.ts";
 import { defaultAggregates } from "../../src/job/settings.ts";
 import type { KafkaClient } from "../../src/kafka/client.ts";
 import { PartitionReader } from "../../src/kafka/reader.ts";
 import { listOffsets } from "../../src/kafka/topics.ts";
+import { range } from "../../src/range.ts";
 import { JsonFields } from "../../src/records/json-fields.ts";
 import { numberOf } from "../../src/records/numbers.ts";
 import { collectPaths } from "../../src/records/paths.ts";

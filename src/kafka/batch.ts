@@ -1,5 +1,4 @@
-import { RawRecord } from "../records/raw-record.ts";
-import { type RecordSpan, readRecords } from "./record-format.ts";
+import type { RecordSpan } from "./record-format.ts";
 
 /** Half of what brokers accept by default. */
 const fullBatchBytes = 512 * 1024;
@@ -89,17 +88,6 @@ export class RecordBuffer {
     batch.end = at;
     batch.count++;
     if (time > batch.maxTimestamp) batch.maxTimestamp = time;
-  }
-
-  /** Reads a topic's records back, a partition at a time. A record's `offset` counts from 0 in its partition. */
-  forEach(topic: string, visit: (record: RawRecord) => void): void {
-    const partitions = this.#topics.get(topic);
-    if (partitions === undefined) return;
-    const record = new RawRecord();
-    partitions.forEach((batches, partition) => {
-      record.partition = partition;
-      for (const batch of batches) readRecords(batch, 0, Infinity, record, visit);
-    });
   }
 
   /** What has been appended so far. Later appends do not change it. */

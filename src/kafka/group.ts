@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { range } from "../range.ts";
 import type { KafkaClient } from "./client.ts";
 import { Coordinator } from "./coordinator.ts";
 import { answerOf, closedError } from "./errors.ts";
@@ -225,9 +226,7 @@ export const describeGroup = (client: KafkaClient, groupId: string): Promise<Gro
 
 /** A group's committed offsets. Partitions without one are absent. */
 export async function groupOffsets(client: KafkaClient, groupId: string, topic: string): Promise<Map<number, number>> {
-  const partitions = Array.from({ length: (await requireTopic(client, topic)).partitions }, (_, partition) => ({
-    partition,
-  }));
+  const partitions = range((await requireTopic(client, topic)).partitions).map((partition) => ({ partition }));
   return coordinatorFor(client, describing(groupId)).retry(async (link) => {
     const fetched = await link.ask("OffsetFetch", { groupId, topics: [{ topic, partitions }] });
     const found = fetched.responses.flatMap((response) => response.partitions);

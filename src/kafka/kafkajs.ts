@@ -52,7 +52,6 @@ export const { MemberMetadata, MemberAssignment } = internal("consumer/assignerP
 };
 
 type Status = { errorCode: number };
-type Explained = Status & { errorMessage?: string | null };
 type PartitionStatus = Status & { partition: number };
 type Topics<Partition> = { topic: string; partitions: Partition[] }[];
 type Offsets = { responses: Topics<PartitionStatus & { offset: string }> };
@@ -63,18 +62,10 @@ type Producer = { transactionalId: string; producerId: string; producerEpoch: nu
 export interface Apis {
   ApiVersions: [object, Status & { apiVersions: { apiKey: number; maxVersion: number }[] }];
   ListOffsets: [{ isolationLevel: number; topics: Topics<{ partition: number; timestamp: number }> }, Offsets];
-  CreatePartitions: [
-    { topicPartitions: { topic: string; count: number }[]; timeout: number },
-    { topicErrors: Explained[] },
-  ];
   DeleteTopics: [{ topics: string[]; timeout: number }, { topicErrors: (Status & { topic: string })[] }];
   DeleteRecords: [
     { topics: Topics<{ partition: number; offset: number }>; timeout: number },
     { topics: Topics<PartitionStatus> },
-  ];
-  DescribeConfigs: [
-    { resources: { type: number; name: string }[] },
-    { resources: (Explained & { configEntries: { configName: string; configValue: string }[] })[] },
   ];
   GroupCoordinator: [
     { groupId: string; coordinatorType: number },

@@ -14,7 +14,6 @@ export const answers = {
   rebalanceInProgress: 27,
   topicDenied: 29,
   topicExists: 36,
-  invalidPartitions: 37,
   concurrentTransactions: 51,
   notAttempted: 55,
   groupNotFound: 69,
@@ -24,7 +23,7 @@ export const answers = {
 /** What was asked of a broker: a verb, and the permission that it takes on a resource. */
 export interface Attempt {
   to: string;
-  needs: "Read" | "Write" | "Describe" | "Create" | "Delete" | "Alter" | "DescribeConfigs";
+  needs: "Read" | "Write" | "Describe" | "Create" | "Delete";
   on: "topic" | "group" | "transactional id";
   name: string;
 }

@@ -1,3 +1,4 @@
+import { range } from "../range.ts";
 import type { KafkaClient } from "./client.ts";
 import { adminTimeoutMs, askCreateTopics, clusterDefault } from "./create-topics.ts";
 import { KafkaError } from "./errors.ts";
@@ -69,12 +70,12 @@ export async function ensureTopics(client: KafkaClient, specs: TopicSpec[]): Pro
 }
 
 /** The controller confirms a change before the brokers have acted on it. */
-const untilServed = (client: KafkaClient, names: string[], leastPartitions = 1): Promise<void> =>
+const untilServed = (client: KafkaClient, names: string[]): Promise<void> =>
   client.retry(async () => {
     const { topics } = await client.metadata(names);
     for (const name of names) {
       const count = topics.get(name)?.leaders.length ?? 0;
-      if (count < leastPartitions) {
+      if (count === 0) {
         throw refusal(answers.leaderNotAvailable, {
           to: "reach the new partitions of",
           needs: "Describe",
@@ -82,23 +83,9 @@ const untilServed = (client: KafkaClient, names: string[], leastPartitions = 1):
           name,
         });
       }
-      await askOffsets(client, name, [...Array(count).keys()], "earliest");
+      await askOffsets(client, name, range(count), "earliest");
     }
   });
-
-/** Grows a topic to `total` partitions, unless it has as many already. */
-export async function addPartitions(client: KafkaClient, topic: string, total: number): Promise<void> {
-  await client.retry(async () => {
-    const request = { topicPartitions: [{ topic, count: total }], timeout: adminTimeoutMs };
-    const { topicErrors } = await (await controller(client)).ask("CreatePartitions", request, adminTimeoutMs);
-    for (const status of topicErrors) {
-      if (status.errorCode === answers.unknownTopic) throw client.missing(topic);
-      if (status.errorCode === answers.invalidPartitions) continue;
-      check(status, { to: "add partitions to", needs: "Alter", on: "topic", name: topic });
-    }
-  });
-  await untilServed(client, [topic], total);
-}
 
 /** Deletes those of the topics that exist, and waits until they are gone. */
 export async function deleteTopics(client: KafkaClient, names: string[]): Promise<void> {
@@ -135,21 +122,6 @@ export const deleteRecords = (client: KafkaClient, topic: string, before: Map<nu
         check(status, { to: "delete records from", needs: "Delete", on: "topic", name: topic });
       }
     }
-  });
-
-/** Every setting of a topic, the inherited ones too. */
-export const topicConfig = (client: KafkaClient, name: string): Promise<Record<string, string>> =>
-  client.retry(async () => {
-    const topicResource = 2;
-    const { resources } = await (await controller(client)).ask("DescribeConfigs", {
-      resources: [{ type: topicResource, name }],
-    });
-    for (const status of resources) {
-      if (status.errorCode === answers.unknownTopic) throw client.missing(name);
-      check(status, { to: "read the settings of", needs: "DescribeConfigs", on: "topic", name });
-    }
-    const entries = resources.flatMap(({ configEntries }) => configEntries);
-    return Object.fromEntries(entries.map(({ configName, configValue }) => [configName, configValue]));
   });
 
 /** "stable" is the end for a `read_committed` reader. A number is a time in epoch ms. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { groupOffsets } from "../../src/kafka/group.ts";
-import { topicConfig } from "../../src/kafka/topics.ts";
+import { topicConfig } from "../kafka/support.ts";
 import { describeKafka, eventually } from "../support/index.ts";
 import { brief, epoch, linesOf, stage } from "./support.ts";
 
@@ -152,7 +152,7 @@ describeKafka("a group member", () => {
     await job.run();
     expect(before).toBeGreaterThan(100_000);
     expect((await stateBytes()) - before).toBeLessThan(200);
-    expect(await topicConfig(job.client, `${job.job}.state`)).toMatchObject({ "cleanup.policy": "compact" });
-    expect(await topicConfig(job.client, `${job.job}.shuffle`)).toMatchObject({ "retention.ms": "-1" });
+    expect(await topicConfig(`${job.job}.state`)).toMatchObject({ "cleanup.policy": "compact" });
+    expect(await topicConfig(`${job.job}.shuffle`)).toMatchObject({ "retention.ms": "-1" });
   });
 });

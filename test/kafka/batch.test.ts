@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { RecordBuffer } from "../../src/kafka/batch.ts";
-import { bufferOf, recordsOf } from "./support.ts";
+import { bufferedRecords, bufferOf } from "./support.ts";
 
 const text = fc.oneof(fc.string({ unit: "binary", maxLength: 40 }), fc.string({ maxLength: 9000, size: "max" }));
 const field = fc.option(
@@ -34,7 +34,7 @@ it("reads back any keys, values and timestamps, in order within each partition",
           value: value?.toString() ?? null,
         })),
     );
-    expect(recordsOf(buffer, "a")).toEqual(expected);
+    expect(bufferedRecords(buffer, "a")).toEqual(expected);
     expect(buffer.count).toBe(records.length);
   });
   fc.assert(property, { seed: 1, numRuns: 100 });
@@ -47,7 +47,7 @@ it("keeps batches under 512 KiB, and gives a larger record one of its own", () =
   expect(batches.map(({ end }) => end > 512 * 1024)).toEqual([false, false, true, false]);
   expect(batches[2].count).toBe(1);
   expect(buffer.bytes).toBe(batches.reduce((sum, { end }) => sum + end, 0));
-  expect(recordsOf(buffer, "t").at(-1)).toMatchObject({ offset: 6001, value: "z" });
+  expect(bufferedRecords(buffer, "t").at(-1)).toMatchObject({ offset: 6001, value: "z" });
 });
 
 it("leaves a snapshot as it was when more is appended", () => {

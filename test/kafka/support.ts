@@ -1,11 +1,14 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
+import kafkajs from "kafkajs";
 import { afterAll, beforeAll, onTestFinished } from "vitest";
 import { RecordBuffer } from "../../src/kafka/batch.ts";
 import { connect } from "../../src/kafka/client.ts";
 import { readRange } from "../../src/kafka/reader.ts";
+import { readRecords } from "../../src/kafka/record-format.ts";
 import { deleteTopics, ensureTopics, listOffsets } from "../../src/kafka/topics.ts";
 import { fence, TransactionalWriter } from "../../src/kafka/transaction.ts";
+import { RawRecord } from "../../src/records/raw-record.ts";
 import { brokers, uniqueName } from "../support/index.ts";
 
 /** A client that is closed when the test ends. */
@@ -45,12 +48,39 @@ export function bufferOf(topic, values, { partition = 0, key = null, timestamp =
   return buffer;
 }
 
-export function recordsOf(source, ...args) {
+export function recordsOf(source) {
   const records = [];
-  source.forEach(...args, ({ partition, offset, timestamp, key, value }) => {
+  source.forEach(({ partition, offset, timestamp, key, value }) => {
     records.push({ partition, offset, timestamp, key: key?.toString() ?? null, value: value?.toString() ?? null });
   });
   return records;
+}
+
+/** A topic's records in an outgoing buffer, a partition at a time. */
+export const bufferedRecords = (buffer, name) =>
+  buffer.snapshot().flatMap(({ topic, partition, batches }) => {
+    const record = Object.assign(new RawRecord(), { partition });
+    const read = (batch) => recordsOf({ forEach: (visit) => readRecords(batch, 0, Infinity, record, visit) });
+    return topic === name ? batches.flatMap(read) : [];
+  });
+
+async function withAdmin(use) {
+  const admin = new kafkajs.Kafka({
+    brokers: brokers.split(","),
+    logLevel: kafkajs.logLevel.NOTHING,
+    connectionTimeout: 10_000,
+  }).admin();
+  await admin.connect();
+  return use(admin).finally(() => admin.disconnect());
+}
+
+export const addPartitions = (topic, count) =>
+  withAdmin((admin) => admin.createPartitions({ topicPartitions: [{ topic, count }] }));
+
+export async function topicConfig(name) {
+  const resources = [{ type: kafkajs.ConfigResourceTypes.TOPIC, name }];
+  const [{ configEntries }] = (await withAdmin((admin) => admin.describeConfigs({ resources }))).resources;
+  return Object.fromEntries(configEntries.map(({ configName, configValue }) => [configName, configValue]));
 }
 
 export const endOf = async (client, topic, at = "high-watermark", partition = 0) =>

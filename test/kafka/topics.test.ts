@@ -1,17 +1,15 @@
 import { expect, it, onTestFinished } from "vitest";
 import { createProducer } from "../../src/kafka/producer.ts";
 import {
-  addPartitions,
   deleteRecords,
   deleteTopics,
   describeTopics,
   ensureTopics,
   listOffsets,
   requireTopic,
-  topicConfig,
 } from "../../src/kafka/topics.ts";
-import { brokers, describeKafka, uniqueName } from "../support/index.ts";
-import { bufferOf, clientOf, endOf, useCluster } from "./support.ts";
+import { brokers, describeKafka, eventually, uniqueName } from "../support/index.ts";
+import { addPartitions, bufferOf, clientOf, endOf, topicConfig, useCluster } from "./support.ts";
 
 describeKafka("topics", () => {
   const cluster = useCluster();
@@ -24,7 +22,7 @@ describeKafka("topics", () => {
     await Promise.all(clients.map((client) => ensureTopics(client, [spec])));
     await ensureTopics(cluster.client, [{ name, partitions: 9 }]);
     expect((await requireTopic(cluster.client, name)).partitions).toBe(3);
-    expect(await topicConfig(cluster.client, name)).toMatchObject({
+    expect(await topicConfig(name)).toMatchObject({
       "cleanup.policy": "compact",
       "min.insync.replicas": "1",
     });
@@ -44,13 +42,12 @@ describeKafka("topics", () => {
     });
   });
 
-  it("show added partitions at once, and a new id when created again", async () => {
+  it("show added partitions, and a new id when created again", async () => {
     const { client } = cluster;
     const name = await cluster.topic();
     const { id } = await requireTopic(client, name);
-    await addPartitions(await clientOf(), name, 4);
-    await addPartitions(client, name, 2);
-    expect(await requireTopic(client, name)).toEqual({ id, partitions: 4 });
+    await addPartitions(name, 4);
+    await eventually(async () => expect(await requireTopic(client, name)).toEqual({ id, partitions: 4 }));
     await deleteTopics(client, [name]);
     await ensureTopics(client, [{ name, partitions: 1 }]);
     expect((await requireTopic(client, name)).id).not.toBe(id);

@@ -4,7 +4,7 @@ import { isTransient } from "../../src/kafka/errors.ts";
 import { deleteTopics } from "../../src/kafka/topics.ts";
 import { fence, TransactionalWriter } from "../../src/kafka/transaction.ts";
 import { describeKafka, uniqueName } from "../support/index.ts";
-import { bufferOf, clientOf, endOf, failureOf, readAll, recordsOf, useCluster, valuesOf } from "./support.ts";
+import { bufferedRecords, bufferOf, clientOf, endOf, failureOf, readAll, useCluster, valuesOf } from "./support.ts";
 
 describeKafka("transactions", () => {
   const cluster = useCluster();
@@ -30,7 +30,7 @@ describeKafka("transactions", () => {
     }
     await (await cluster.writer()).commit(buffer);
     for (const topic of topics) {
-      const sent = recordsOf(buffer, topic).filter(({ partition }) => partition === 5);
+      const sent = bufferedRecords(buffer, topic).filter(({ partition }) => partition === 5);
       expect(await readAll(cluster.client, topic, { partition: 5 })).toEqual(sent);
     }
   });

@@ -4,8 +4,8 @@ import { afterAll, expect, onTestFinished, test } from "vitest";
 import { startLocalBroker } from "../../harness/broker/local-broker.ts";
 import { Fleet } from "../../producers/fleet.ts";
 import { partitionForKey } from "../../src/kafka/partitioner.ts";
-import { addPartitions, deleteTopics, describeTopics } from "../../src/kafka/topics.ts";
-import { clientOf, readAll, useCluster } from "../kafka/support.ts";
+import { deleteTopics, describeTopics } from "../../src/kafka/topics.ts";
+import { addPartitions, clientOf, readAll, useCluster } from "../kafka/support.ts";
 import {
   brokers,
   describeKafka,
@@ -70,7 +70,7 @@ describeKafka("slackwater produce", () => {
     expect(faulted).toEqual(["uav-001", "uav-005", "uav-006", "uav-007", "uav-008"]);
 
     expect((await call("heal", "buffer")).stdout).toMatch(/^Healed buffer on partition 1\nStill active: clock-skew/);
-    await addPartitions(cluster.client, topic, 3);
+    await addPartitions(topic, 3);
     await eventually(async () => (await readAll(cluster.client, topic, { partition: 2 })).length > 0);
     expect((await fleet.stop("SIGINT")).status).toBe(0);
 

@@ -48,8 +48,8 @@ function weighStalls(one: Ailments, peers: Peers, growing: boolean): void {
     one.frozen = freeze.byClock(peers.stepMs) ?? (alone ? freeze.byCount([]) : undefined);
     const spell = lag.find();
     // In heavy disorder, a few long delays in a row are no lag.
-    const chance = spell !== undefined && spell.lagMs < disorderOf(one.survey) && lengthOf(spell) < lengthOf(span) / 2;
-    one.lagging = chance ? undefined : spell;
+    const settled = spell?.ongoing && lengthOf(spell) >= lengthOf(span) / 2;
+    one.lagging = settled || (spell?.lagMs ?? 0) >= disorderOf(one.survey) ? spell : undefined;
     return;
   }
   one.frozen = freeze.byCount(one.silences);

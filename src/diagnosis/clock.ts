@@ -31,6 +31,7 @@ class Extent {
   records = 0;
   first = Number.NaN;
   high = Number.NEGATIVE_INFINITY;
+  longestStepMs = 0;
   /** Unbroken runs of this partition's records, and the event time that passed within them. */
   runs = 0;
   inRunsMs = 0;
@@ -43,8 +44,7 @@ function findOutvoted(extents: Extent[], now: number | null): Clock["outvoted"] 
   if (top === undefined || next === undefined || usual === undefined || next === usual) return undefined;
   const leadMs = top.high - usual.high;
   const isSmall = (ms: number) => Math.abs(ms) < leadMs / 4;
-  const stepMs = (usual.high - usual.first) / usual.records;
-  if (leadMs < Math.max(shortestPauseMs, 10 * stepMs) || !isSmall(next.high - usual.high)) return undefined;
+  if (leadMs < Math.max(shortestPauseMs, 2 * usual.longestStepMs) || !isSmall(next.high - usual.high)) return undefined;
   const ahead = now === null ? isSmall(top.first - usual.first - leadMs) : isSmall(now - usual.high);
   return ahead ? { partition: extents.indexOf(top), leadMs } : undefined;
 }
@@ -84,6 +84,7 @@ export async function chooseClock(stream: Stream, ignored: RowSet, known?: "stam
     if (ignored.has(index)) return;
     const extent = extents[partition] as Extent;
     if (extent.records++ === 0) extent.first = eventTime;
+    else extent.longestStepMs = Math.max(extent.longestStepMs, eventTime - extent.high);
     firstEventTime ??= eventTime;
     keyRuns.note(key, eventTime);
     if (partition !== previous) extent.runs++;

@@ -56,9 +56,10 @@ export class FreezeWatch {
     this.#recordsBefore = records;
   }
 
-  repeated(at: number, key: number): void {
+  repeated(at: number, key: number, records: number): void {
     this.#repeats++;
-    if (at > this.#to) this.#moments++;
+    // Among stragglers, a few share a time by chance.
+    if (at > this.#to && 3 * this.#repeats >= records - this.#recordsBefore) this.#moments++;
     this.#to = at;
     if (this.#keys.size < mostKeys) this.#keys.add(key);
   }

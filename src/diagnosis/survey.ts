@@ -136,7 +136,7 @@ export class Survey {
     if (eventTime > highBefore) {
       partition.freeze.raised(at, eventTime, eventTime - highBefore, partition.records);
       if (this.#shared) partition.lag.note(at, this.#lagOf(row));
-    } else if (repeats) partition.freeze.repeated(at, row.key);
+    } else if (repeats) partition.freeze.repeated(at, row.key, partition.records);
     if (this.#shared && at - pausedFrom > this.#idleAfterMs) {
       partition.resume = { from: pausedFrom, to: at, high: highBefore };
     }

@@ -29,6 +29,12 @@ describe("a stream that resembles another cause", () => {
   it.each([
     ["a partition that starts a little late", every, fleet(onFirst(({ ts }) => (ts < 30 ? null : {}))), []],
     [
+      "bursts that come later on one partition",
+      every,
+      fleet(({ partition, ts }) => ((ts + (partition === 0 ? 20 : 0)) % 60 > 5 ? null : {}), { steps: 240 }),
+      [],
+    ],
+    [
       "many keys that come by chance",
       every,
       fleet((_, roll) => ({ uavId: `u${Math.floor(1000 * roll.next() ** 3)}` }), { steps: 400 }),

@@ -1,4 +1,3 @@
-import pc from "picocolors";
 import type { Finding, PartitionRow, Report } from "../src/diagnosis/report.ts";
 import {
   headline,
@@ -10,8 +9,8 @@ import {
   trialTable,
 } from "../src/diagnosis/tables.ts";
 import { counted, printable } from "../src/text.ts";
+import { colours } from "./colours.ts";
 
-const colours = pc.createColors(process.stdout.isTTY === true && pc.isColorSupported);
 const mostRows = 64;
 const columns = Math.max(60, Math.min(120, process.stdout.columns ?? 120));
 

@@ -32,7 +32,7 @@ x-job: &job
 
 services:
   kafka:
-    image: apache/kafka:4.3.1
+    image: apache/kafka:4.2.2
     attach: false
     restart: on-failure
     ports: ["127.0.0.1:${KAFKA_PORT:-9092}:9092"]

@@ -1,3 +1,4 @@
+import { SlackwaterError } from "../src/errors.ts";
 import type { KafkaClient } from "../src/kafka/client.ts";
 import { type Fetched, readRange } from "../src/kafka/reader.ts";
 import { listOffsets } from "../src/kafka/topics.ts";
@@ -13,6 +14,16 @@ export interface Span {
   signal: AbortSignal;
 }
 
+const maxWaitMs = 500;
+/** Twice the time for which a member's transaction may stay open. */
+const hangingAfterMs = 60_000;
+
+const hanging = ({ topic, partition, nextOffset }: Fetched): SlackwaterError =>
+  new SlackwaterError(
+    "state-unreadable",
+    `Kafka has left a transaction hanging at offset ${nextOffset} of ${topic} partition ${partition}; find and abort it on each of the job's topics with kafka-transactions.sh, or start afresh with "slackwater reset"`,
+  );
+
 /** Reads one partition of a job's own topics to its present end, and returns the offset reached. */
 export async function readToEnd(
   client: KafkaClient,
@@ -24,8 +35,14 @@ export async function readToEnd(
   const from = whole
     ? offset
     : Math.max(offset, (await listOffsets(client, topic, [partition], "earliest")).get(partition) as number);
-  for await (const fetched of readRange(client, topic, [{ partition, from, until }], signal, { reuseBuffers: true }))
+  const options = { reuseBuffers: true, maxWaitMs };
+  let [reached, emptyFetches] = [from, 0];
+  for await (const fetched of readRange(client, topic, [{ partition, from, until }], signal, options)) {
     apply(fetched);
+    emptyFetches = fetched.nextOffset > reached ? 0 : emptyFetches + 1;
+    reached = fetched.nextOffset;
+    if (emptyFetches * maxWaitMs > hangingAfterMs) throw hanging(fetched);
+  }
   signal.throwIfAborted();
   return until;
 }

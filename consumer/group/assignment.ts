@@ -2,6 +2,7 @@ import type { KafkaClient } from "../../src/kafka/client.ts";
 import type { GroupMember } from "../../src/kafka/group.ts";
 import { fence, type ProducerIdentity } from "../../src/kafka/transaction.ts";
 import { range } from "../../src/range.ts";
+import { finishCommits } from "./lost-markers.ts";
 
 const transactionTimeoutMs = 30_000;
 
@@ -37,6 +38,7 @@ export async function joinJob(
     const producers = await Promise.all(
       range(windowTasks).map((slot) => fence(client, `${job}.${slot}`, transactionTimeoutMs)),
     );
+    await finishCommits(client, job, producers);
     const partitionCount = Math.max(...members.map(({ claim }) => claim.partitionCount));
     const working = Math.min(members.length, windowTasks);
     const memberIds = members.map(({ memberId }) => memberId).sort();

@@ -8,7 +8,8 @@ import { counted } from "../../src/text.ts";
 import { Janitor } from "./janitor.ts";
 import { follow, hasJava17, hasMaven, mavenNeedsShell } from "./java.ts";
 
-export const kafkaVersion = "4.3.1";
+/** Not 4.3 or 4.4, which can leave a transaction hanging when a lone broker restarts (KAFKA-20734). */
+export const kafkaVersion = "4.2.2";
 
 const alternatives = "use a running cluster, or do without: slackwater start --broker embedded";
 const progressIntervalMs = 2000;

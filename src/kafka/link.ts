@@ -71,6 +71,10 @@ export class Link {
     return this.#failure === undefined && Date.now() < this.#expiresAt;
   }
 
+  speaks(apiKey: number): boolean {
+    return apiKey in this.#versions;
+  }
+
   /** Sends a request that kafkajs encodes. */
   ask<Name extends keyof Apis>(name: Name, parameters: Apis[Name][0], timeoutMs?: number): Promise<Apis[Name][1]> {
     return ask((request) => this.send(request, { timeoutMs }), this.#versions, name, parameters);

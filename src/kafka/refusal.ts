@@ -18,6 +18,7 @@ export const answers = {
   notAttempted: 55,
   groupNotFound: 69,
   memberIdRequired: 79,
+  transactionalIdNotFound: 105,
 } as const;
 
 /** What was asked of a broker: a verb, and the permission that it takes on a resource. */

@@ -5,18 +5,23 @@ import { KafkaError } from "./errors.ts";
 import { groupBy } from "./group-by.ts";
 import { ProduceSession, partitionKey } from "./produce.ts";
 import { type Attempt, answers, check } from "./refusal.ts";
+import { askIfCommitted } from "./transaction-state.ts";
 
 /** The right to write as a transactional id, until it is fenced again. It serves one writer, once. */
 export interface ProducerIdentity {
   transactionalId: string;
   producerId: string;
   epoch: number;
+  /** Whether the last transaction of the id's previous holder was committed. */
+  afterCommit: boolean;
 }
 
 export interface Written {
   /** The offset of the buffer's first record for a partition, if it had any. */
   baseOffset(topic: string, partition: number): number | undefined;
 }
+
+type TopicPartition = Pick<PartitionBatches, "topic" | "partition">;
 
 const using = (name: string): Attempt => ({ to: "use", needs: "Write", on: "transactional id", name });
 
@@ -25,10 +30,12 @@ const using = (name: string): Attempt => ({ to: "use", needs: "Write", on: "tran
  * committed or aborted on every partition, so what is read afterwards is final.
  */
 export function fence(client: KafkaClient, transactionalId: string, timeoutMs: number): Promise<ProducerIdentity> {
+  let afterCommit: boolean | undefined;
   return new Coordinator(client, client.lane("transactions"), using(transactionalId)).retry(async (link) => {
+    afterCommit ??= await askIfCommitted(link, using(transactionalId));
     const granted = await link.ask("InitProducerId", { transactionalId, transactionTimeout: timeoutMs });
     check(granted, using(transactionalId));
-    return { transactionalId, producerId: granted.producerId, epoch: granted.producerEpoch };
+    return { transactionalId, producerId: granted.producerId, epoch: granted.producerEpoch, afterCommit };
   });
 }
 
@@ -69,6 +76,14 @@ export class TransactionalWriter {
     return this.#step(() => this.#write(buffer.snapshot()));
   }
 
+  /** Puts a commit marker on each partition. It writes no record, so the identity can still serve another writer. */
+  mark(partitions: TopicPartition[]): Promise<void> {
+    return this.#step(async () => {
+      await this.#enlist(partitions);
+      await this.#end(true);
+    });
+  }
+
   abort(): Promise<void> {
     return this.#step(() => this.#end(false));
   }
@@ -94,7 +109,7 @@ export class TransactionalWriter {
     return { baseOffset: (topic, partition) => offsets.get(partitionKey(topic, partition)) };
   }
 
-  async #enlist(added: PartitionBatches[]): Promise<void> {
+  async #enlist(added: TopicPartition[]): Promise<void> {
     const topics = [...groupBy(added, ({ topic }) => topic)].map(([topic, group]) => ({
       topic,
       partitions: group.map(({ partition }) => partition),

@@ -5,6 +5,7 @@ import { connect, type KafkaClient } from "../kafka/client.ts";
 import type { Connection } from "../kafka/connection.ts";
 import { PartitionReader } from "../kafka/reader.ts";
 import { listOffsets, requireTopic } from "../kafka/topics.ts";
+import { range } from "../range.ts";
 import { counted } from "../text.ts";
 import { FieldCheck, wantedFields } from "./field-check.ts";
 import { PartitionQueue } from "./partition-queue.ts";
@@ -31,7 +32,7 @@ async function findSpans(client: KafkaClient, settings: TopicSettings): Promise<
       `--end-offsets has too many offsets: "${topic}" has ${counted(count, "partition")}`,
     );
   }
-  const partitions = Array.from({ length: endOffsets?.length ?? count }, (_, index) => index);
+  const partitions = range(endOffsets?.length ?? count);
   const earliest = await listOffsets(client, topic, partitions, "earliest");
   const starts = from === "earliest" ? earliest : await listOffsets(client, topic, partitions, from);
   const ends = await listOffsets(client, topic, partitions, "stable");

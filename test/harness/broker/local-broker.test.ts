@@ -45,8 +45,8 @@ describeWith(
     const commands = [0, 1].map(() => spawnCli(["broker", "--port", "0"], { env }));
     const addresses = [];
     for (const command of commands) addresses.push((await command.waitFor(/^[\d.:]+$/m, { timeoutMs: 200_000 }))[0]);
-    expect(commands.map(({ stderr }) => stderr).join()).toContain("fetching Apache Kafka 4.3.1");
-    expect(readdirSync(join(env.XDG_CACHE_HOME, "slackwater"))).toEqual(["kafka-4.3.1"]);
+    expect(commands.map(({ stderr }) => stderr).join()).toContain("fetching Apache Kafka 4.2.2");
+    expect(readdirSync(join(env.XDG_CACHE_HOME, "slackwater"))).toEqual(["kafka-4.2.2"]);
     expect((await spawnTool("kcat", ["-L", "-b", addresses[0]]).ended).stdout).toContain(`broker 1 at ${addresses[0]}`);
     expect(readdirSync(env.TMPDIR)).toHaveLength(2);
 

@@ -27,7 +27,8 @@ export class Ledger {
   #reader: PartitionReader | undefined;
 
   async follow(client: KafkaClient, topics: string[]): Promise<void> {
-    const reader = new PartitionReader(client);
+    // A partition that was not ready at first joins only the next fetch.
+    const reader = new PartitionReader(client, { maxWaitMs: 50 });
     this.#reader = reader;
     for (const [topic, { partitions }] of await describeTopics(client, topics)) {
       for (let partition = 0; partition < partitions; partition++) reader.add(topic, partition, 0);

@@ -56,7 +56,7 @@ export async function openRecording(
     source,
     keyOf(record) {
       if (record.rejection !== null && !record.future) return null;
-      if (settings.key === undefined) return decoder.fields.key(decoder.paths.indexOf(defaults.key));
+      if (settings.key === undefined) return decoder.fields.key(decoder.paths.indexOf(defaults.key))?.key ?? null;
       return key === "@none" ? null : record.key;
     },
   };

@@ -15,12 +15,13 @@ export const measureLaunch = (bench: Bench): Promise<Launch[]> =>
     const contenders = [unsuspended(), javaPeers.flinkTwoPhase, javaPeers.flinkSql, javaPeers.streams, kafkajs];
     const found: Launch[] = contenders.map(({ title }) => ({ title, firstResultSeconds: [] }));
     await contest.feed.append(shapes.first.keys);
-    for (let run = 0; run < bench.runs; run++) {
+    // The first round is for the broker, which creates its own topics and loads its code.
+    for (let run = 0; run <= bench.runs; run++) {
       for (const [index, contender] of contenders.entries()) {
         const entrant = await contest.enter(contender);
         const { wallSeconds } = await entrant.turn();
         bench.log(`Launch: ${contender.title}, ${wallSeconds.toFixed(2)} s`);
-        found[index]?.firstResultSeconds.push(wallSeconds);
+        if (run > 0) found[index]?.firstResultSeconds.push(wallSeconds);
         await contest.dismiss(entrant);
       }
     }

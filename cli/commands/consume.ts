@@ -1,4 +1,3 @@
-import { setFlagsFromString } from "node:v8";
 import { z } from "zod";
 import { Member } from "../../consumer/member.ts";
 import { logChanges } from "../../consumer/observe/log.ts";
@@ -12,6 +11,7 @@ import { connectionOf, connectionSchema } from "../../src/kafka/connection.ts";
 import { createLogger, logSchema } from "../../src/logger.ts";
 import { defineCommand } from "../command.ts";
 import { createOutputPrinter } from "../print-output.ts";
+import { tuneEngine } from "../tune-engine.ts";
 
 async function serveStatus(job: RunningJob, options: ListenOptions): Promise<HttpServer> {
   const [{ Registry }, { registerMetrics }, { statusRoutes }, { serve }] = await Promise.all([
@@ -42,8 +42,7 @@ export default defineCommand({
     "slackwater consume --brokers localhost:9092 --topic flights --job once --key icao24 --time timestamp --stop-at-end",
   ],
   async run({ settings, signal }) {
-    // A member makes little garbage, so a young generation that keeps doubling would only add a third to its memory.
-    setFlagsFromString("--semi-space-growth-factor=1");
+    tuneEngine();
     const logger = createLogger(settings.logLevel);
     const member = new Member({
       job: await createJob(jobSettingsOf(settings)),

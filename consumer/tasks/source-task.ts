@@ -148,10 +148,11 @@ export class SourceTask {
         );
         return;
       }
-      const { key } = decoder;
-      if (accepted++ < toSample) this.#sample.add(key, now);
+      const { memo } = decoder;
+      if (accepted++ < toSample) this.#sample.add(memo.key, now);
+      if (memo.group < 0) memo.group = keyGroupOf(memo.key, routes.length);
       subtask.observe(decoder.eventTime);
-      (routes[keyGroupOf(key, routes.length)] as Route).accept(record, decoder, now);
+      (routes[memo.group] as Route).accept(record, decoder, now);
     });
     const { recordsRead } = this.#context;
     recordsRead.set(this.partition, (recordsRead.get(this.partition) ?? 0) + accepted + rejected);

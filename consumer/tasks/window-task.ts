@@ -111,8 +111,8 @@ export class WindowTask implements Route, TaskReport {
     await readToEnd(client, { ...span, whole: true }, (fetched) => this.receive(fetched, Date.now()));
   }
 
-  accept(record: RawRecord, { key, eventTime, value }: Decoder<unknown>, now: number): void {
-    if (!this.#windows.add(key, eventTime, value, now)) this.#late(record, key, eventTime, now);
+  accept(record: RawRecord, { key, memo, eventTime, value }: Decoder<unknown>, now: number): void {
+    if (!this.#windows.add(key, eventTime, value, now, memo)) this.#late(record, key, eventTime, now);
   }
 
   mark(mark: Mark): void {

@@ -85,7 +85,8 @@ export function windowReader(scenario: Scenario, job: ScenarioJob, output: Outpu
     }
     return {
       at,
-      key: output.key === "@none" ? "" : output.key === "@key" ? recordKeys.of(record) : fields.key(key),
+      key:
+        output.key === "@none" ? "" : ((output.key === "@key" ? recordKeys.of(record) : fields.key(key))?.key ?? null),
       start: has(start) ? time(start) : null,
       end: time(end),
       count: number(count),

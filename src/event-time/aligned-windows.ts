@@ -2,7 +2,7 @@ import FlatQueue from "flatqueue";
 import type { Aggregate } from "./aggregate.ts";
 import type { Slices } from "./slices.ts";
 import type { Watermark } from "./watermark.ts";
-import { type Bounds, type Pane, type WindowListener, WindowOperator } from "./window-operator.ts";
+import { type Bounds, type Pane, type PaneMemo, type WindowListener, WindowOperator } from "./window-operator.ts";
 
 interface Slice<Accumulator> extends Bounds {
   panes: Map<string, Pane<Accumulator>>;
@@ -49,7 +49,16 @@ export class AlignedWindows<Value, Accumulator, Result> extends WindowOperator<V
     slice.panes.set(pane.key, pane);
   }
 
-  protected paneFor(key: string, time: number): Pane<Accumulator> | null {
+  protected paneFor(key: string, time: number, _last: number, memo?: PaneMemo<Accumulator>): Pane<Accumulator> | null {
+    const known = memo?.pane ?? null;
+    // A pane that is not yet due is certainly still held.
+    if (known !== null && time >= known.start && time < known.end && known.end > this.dueThrough) return known;
+    const pane = this.#lookUp(key, time);
+    if (memo !== undefined && pane !== null) memo.pane = pane;
+    return pane;
+  }
+
+  #lookUp(key: string, time: number): Pane<Accumulator> | null {
     let slice = this.#recent;
     if (slice === undefined || time < slice.start || time >= slice.end) {
       slice = this.#sliceAt(time);

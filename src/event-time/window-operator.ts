@@ -36,6 +36,11 @@ export interface Pane<Accumulator> extends Bounds {
   dirty: boolean;
 }
 
+/** Where a key's last record went. Keeping one for each key spares the operator most lookups. */
+export interface PaneMemo<Accumulator> {
+  pane: Pane<Accumulator> | null;
+}
+
 export interface WindowListener<Accumulator, Result> {
   fired(result: WindowResult<Result>): void;
   /** A pane turned dirty. */
@@ -99,8 +104,8 @@ export abstract class WindowOperator<Value, Accumulator, Result> {
   }
 
   /** Returns false, and changes nothing, if the record is late. */
-  add(key: string, eventTime: number, value: Value, now: number): boolean {
-    const pane = this.paneFor(key, eventTime, eventTime);
+  add(key: string, eventTime: number, value: Value, now: number, memo?: PaneMemo<Accumulator>): boolean {
+    const pane = this.paneFor(key, eventTime, eventTime, memo);
     if (pane === null) return !this.isClosed(eventTime + 1);
     pane.accumulator = this.aggregate.add(pane.accumulator, value);
     this.#grew(pane, 1, now);
@@ -123,7 +128,12 @@ export abstract class WindowOperator<Value, Accumulator, Result> {
   }
 
   /** The pane that takes these event times, created or merged as needed; `null` if no open window holds them. */
-  protected abstract paneFor(key: string, first: number, last: number): Pane<Accumulator> | null;
+  protected abstract paneFor(
+    key: string,
+    first: number,
+    last: number,
+    memo?: PaneMemo<Accumulator>,
+  ): Pane<Accumulator> | null;
 
   /** Fires the pane's windows that are due and not closed. */
   protected abstract refire(pane: Pane<Accumulator>, added: number, now: number): void;

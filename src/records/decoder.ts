@@ -1,3 +1,4 @@
+import type { KeyMemo } from "./key-memo.ts";
 import type { RawRecord } from "./raw-record.ts";
 
 /** Takes a job's key, event time and value from a record, and holds them until the next call. */
@@ -6,6 +7,7 @@ export interface Decoder<Value> {
   decode(record: RawRecord): string | null;
   /** Well-formed Unicode. */
   readonly key: string;
+  readonly memo: KeyMemo;
   /** Integer epoch ms. */
   readonly eventTime: number;
   readonly value: Value;

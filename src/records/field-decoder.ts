@@ -3,7 +3,8 @@ import type { Decoder } from "./decoder.ts";
 import { epochMs, shown } from "./event-time.ts";
 import type { Fields } from "./fields.ts";
 import { JsonFields } from "./json-fields.ts";
-import { longestKey, mostRecordBytes, tooLarge } from "./limits.ts";
+import { KeyMemo } from "./key-memo.ts";
+import { keyTooLong, longestKey, mostRecordBytes, tombstone, tooLarge } from "./limits.ts";
 import { type DecodeValue, ObjectFields } from "./object-fields.ts";
 import type { RawRecord } from "./raw-record.ts";
 import { RecordKeys } from "./record-key.ts";
@@ -26,7 +27,7 @@ const notAField = -1;
 
 /** The decoder of a job whose key, time and values are named in its settings. */
 export class FieldDecoder implements Decoder<number[]> {
-  key = "";
+  memo = new KeyMemo("");
   eventTime = Number.NaN;
   readonly value: number[];
   /** The unit that the last event time was written in; `null` for a date. */
@@ -55,10 +56,14 @@ export class FieldDecoder implements Decoder<number[]> {
     this.fields = decodeValue === null ? new JsonFields(paths) : new ObjectFields(paths, decodeValue);
   }
 
+  get key(): string {
+    return this.memo.key;
+  }
+
   decode(record: RawRecord): string | null {
     const { fields } = this;
     this.loaded = false;
-    if (record.valueStart < 0) return "a tombstone: the record has no value";
+    if (record.valueStart < 0) return tombstone;
     if (this.paths.length > 0) {
       const problem = record.valueEnd - record.valueStart > mostRecordBytes ? tooLarge : fields.load(record);
       if (problem !== null) return problem;
@@ -66,10 +71,10 @@ export class FieldDecoder implements Decoder<number[]> {
     }
 
     if (this.#keyField !== notAField || this.#recordKeys !== null) {
-      const key = this.#recordKeys === null ? fields.key(this.#keyField) : this.#recordKeys.of(record);
-      if (key === null) return this.#whyNoKey();
-      if (key.length > longestKey) return `the key is longer than the limit of ${longestKey} characters`;
-      this.key = key;
+      const memo = this.#recordKeys === null ? fields.key(this.#keyField) : this.#recordKeys.of(record);
+      if (memo === null) return this.#whyNoKey();
+      if (memo.key.length > longestKey) return keyTooLong;
+      this.memo = memo;
     }
 
     if (this.#timeField === notAField) {

@@ -1,5 +1,6 @@
 import type { TimeUnit } from "../job/settings.ts";
 import { readEventTime, timeUnitOf } from "./event-time.ts";
+import { KeyMemo } from "./key-memo.ts";
 import { numberOf } from "./numbers.ts";
 import type { RawRecord } from "./raw-record.ts";
 
@@ -22,8 +23,9 @@ export abstract class Fields {
   abstract whole(): object;
 
   /** The field as a key; `null` unless it is a string, a number or a boolean. */
-  key(field: number): string | null {
-    return keyOf(this.value(field));
+  key(field: number): KeyMemo | null {
+    const key = keyOf(this.value(field));
+    return key === null ? null : new KeyMemo(key);
   }
 
   /** Puts the field in `into[at]`: NaN unless it is a finite number, or text that spells one. */

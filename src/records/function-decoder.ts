@@ -2,7 +2,8 @@ import { messageOf } from "../errors.ts";
 import type { TimeUnit } from "../job/settings.ts";
 import type { Decoder } from "./decoder.ts";
 import { readEventTime, shown } from "./event-time.ts";
-import { longestKey, mostRecordBytes, tooLarge } from "./limits.ts";
+import { KeyMemo } from "./key-memo.ts";
+import { keyTooLong, longestKey, mostRecordBytes, tombstone, tooLarge } from "./limits.ts";
 import type { RawRecord } from "./raw-record.ts";
 
 export interface RecordInfo {
@@ -24,7 +25,7 @@ export interface RecordFunctions<Value> {
 
 /** The decoder of a job that is defined in code. */
 export class FunctionDecoder<Value> implements Decoder<Value> {
-  key = "";
+  memo = new KeyMemo("");
   eventTime = Number.NaN;
   value!: Value;
   readonly #functions: RecordFunctions<Value>;
@@ -35,17 +36,21 @@ export class FunctionDecoder<Value> implements Decoder<Value> {
     this.#timeUnit = timeUnit;
   }
 
+  get key(): string {
+    return this.memo.key;
+  }
+
   decode(record: RawRecord): string | null {
     const { value: bytes, timestamp, partition, offset } = record;
-    if (bytes === null) return "a tombstone: the record has no value";
+    if (bytes === null) return tombstone;
     if (bytes.length > mostRecordBytes) return tooLarge;
     const info = { key: record.key, timestamp, partition, offset };
     try {
       this.value = this.#functions.decode(bytes, info);
       const key: unknown = this.#functions.key(this.value, info);
       if (typeof key !== "string" && typeof key !== "number") return `${shown(key)} cannot be a key`;
-      this.key = String(key).toWellFormed();
-      if (this.key.length > longestKey) return `the key is longer than the limit of ${longestKey} characters`;
+      this.memo = new KeyMemo(String(key).toWellFormed());
+      if (this.key.length > longestKey) return keyTooLong;
       const eventTime = readEventTime(this.#functions.eventTime(this.value, info), this.#timeUnit);
       if (typeof eventTime === "string") return `the event time: ${eventTime}`;
       this.eventTime = eventTime;

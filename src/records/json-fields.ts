@@ -3,10 +3,12 @@ import type { TimeUnit } from "../job/settings.ts";
 import { epochMs, shown, timeUnitOf } from "./event-time.ts";
 import { Fields, keyOf } from "./fields.ts";
 import { readIsoTime } from "./iso-time.ts";
+import { layoutOf } from "./json-layout.ts";
 import { Layouts } from "./json-layouts.ts";
 import { type Member, Members } from "./json-members.ts";
 import { readBare } from "./json-scalars.ts";
 import { nestedTooDeep, scanObject } from "./json-scanner.ts";
+import type { KeyMemo } from "./key-memo.ts";
 import { KeyTable } from "./key-table.ts";
 import { tooDeep } from "./limits.ts";
 import { readingsOf } from "./paths.ts";
@@ -36,7 +38,7 @@ export class JsonFields extends Fields {
   readonly #readings: Member[][];
   /** For each field, its first reading, which wins if the record has it. */
   readonly #firstReadings: Member[];
-  readonly #layouts = new Layouts(this.#wanted);
+  readonly #layouts: Layouts;
   readonly #keys = new KeyTable((bytes) => keyOf(parseValue(bytes.toString())) as string);
   readonly #view = new View();
   readonly #time = [Number.NaN];
@@ -45,8 +47,9 @@ export class JsonFields extends Fields {
   #end = 0;
   #scan = 0;
 
-  constructor(paths: readonly string[]) {
+  constructor(paths: readonly string[], layouts = new Layouts()) {
     super();
+    this.#layouts = layouts;
     this.#readings = paths.map((path) => readingsOf(path).map((names) => this.#wanted.add(names)));
     this.#firstReadings = this.#readings.map(([first]) => first as Member);
   }
@@ -56,13 +59,10 @@ export class JsonFields extends Fields {
     this.#start = valueStart;
     this.#end = valueEnd;
     const view = this.#view.of(bytes);
-    if (this.#layouts.follow(view, valueStart, valueEnd, this.#nextScan())) return null;
-    const outcome = scanObject(bytes, view, valueStart, valueEnd, this.#wanted, this.#nextScan());
-    if (outcome === 0) {
-      this.#layouts.learn(bytes, view, valueStart, valueEnd);
-      return null;
+    for (let index = 0; index < this.#layouts.size; index++) {
+      if (this.#layouts.read(index, view, valueStart, valueEnd, this.#nextScan())) return null;
     }
-    return outcome === nestedTooDeep ? tooDeep : whyNoObject(bytes.subarray(valueStart, valueEnd));
+    return this.#scanWhole(bytes, view, valueStart, valueEnd);
   }
 
   value(field: number): unknown {
@@ -74,7 +74,7 @@ export class JsonFields extends Fields {
     return JSON.parse(this.#bytes.toString("utf8", this.#start, this.#end));
   }
 
-  override key(field: number): string | null {
+  override key(field: number): KeyMemo | null {
     const member = this.#find(field);
     if (member === null) return null;
     const bytes = this.#bytes;
@@ -117,6 +117,17 @@ export class JsonFields extends Fields {
     if (known !== "ns") this.timeMs = epochMs(number, known);
     else this.#cutNanoseconds(member, quoted ? 1 : 0);
     return Number.isNaN(this.timeMs) ? super.time(field, unit) : null;
+  }
+
+  #scanWhole(bytes: Buffer, view: DataView, start: number, end: number): string | null {
+    const outcome = scanObject(bytes, view, start, end, this.#wanted, this.#nextScan());
+    if (outcome !== 0) return outcome === nestedTooDeep ? tooDeep : whyNoObject(bytes.subarray(start, end));
+    if (this.#layouts.wantsSample()) this.#layouts.sample(layoutOf(bytes, view, start, end, this.#found()));
+    return null;
+  }
+
+  #found(): Member[] {
+    return this.#readings.flatMap((_, field) => this.#find(field) ?? []);
   }
 
   /** A double cannot hold today's nanoseconds, so their last six digits say how far it is past the millisecond. */

@@ -7,8 +7,6 @@ export class Member {
   sibling: Member | null = null;
   /** The wanted members of its value. */
   members: Members | null = null;
-  /** A path ends here, so its value is wanted whole. */
-  isField = false;
   /** The number of the scan that found it; the range of its value holds for that scan only. */
   scan = 0;
   start = 0;
@@ -45,7 +43,6 @@ export class Members {
       this.byName.set(name, member);
       this.indexed ||= /^\d+$/.test(name);
     }
-    member.isField ||= rest.length === 0;
     if (rest.length === 0) return member;
     member.members ??= new Members();
     return member.members.add(rest);

@@ -9,7 +9,7 @@ const nothingWanted = new Members();
 
 const isSpace = (byte: number): boolean => byte === 0x20 || byte === 0x0a || byte === 0x0d || byte === 0x09;
 
-function skipSpace(view: DataView, at: number): number {
+export function skipSpace(view: DataView, at: number): number {
   while (isSpace(view.getUint8(at))) at++;
   return at;
 }

@@ -1,7 +1,11 @@
+import { KeyMemo } from "./key-memo.ts";
+
 const longestInterned = 128;
 const mostKeys = 1 << 18;
 const mostMiddleWords = 1 << 22;
 const longestProbe = 32;
+const smallTableKeys = 4096;
+const trickleLookupsPerKey = 32;
 
 // A slot of the hash table holds a key's first and last eight bytes, and then these.
 const lengthAt = 4;
@@ -13,8 +17,9 @@ const slotWidth = 8;
 const mix = (hash: number, word: number): number => Math.imul(hash ^ (hash >>> 15) ^ word, 0x9e3779b1);
 
 /**
- * Gives the same string for the same bytes, so that a known key costs no allocation, and maps find it by identity.
- * It is only a cache: when full it makes new strings, and starts afresh once that has become the rule.
+ * Gives the same memo for the same bytes, so that a known key costs no allocation and no further lookup.
+ * It is only a cache: when full it makes new memos, and starts afresh once that has become the rule. Where new keys only
+ * trickle in, it starts afresh rather than grow, so that the keys of the past do not pile up.
  */
 export class KeyTable {
   readonly #read: (bytes: Buffer) => string;
@@ -23,15 +28,18 @@ export class KeyTable {
   #middles = new Int32Array(256);
   #middleWords = 0;
   /** Index 0 stands for an empty slot. */
-  #keys = [""];
+  #keys = [new KeyMemo("")];
   #missesWhileFull = 0;
+  /** Since it last grew or started afresh; it stops at the largest small integer. */
+  #lookups = 0;
 
   /** `read` makes the key from its bytes, the first time that they are seen. */
   constructor(read: (bytes: Buffer) => string) {
     this.#read = read;
   }
 
-  get(view: DataView, start: number, end: number): string {
+  get(view: DataView, start: number, end: number): KeyMemo {
+    if (this.#lookups < 1 << 30) this.#lookups++;
     const length = (end - start) | 0;
     if (length > longestInterned) return this.#make(view, start, end);
     // In a short key the words overlap, rather than reach past its end.
@@ -51,7 +59,7 @@ export class KeyTable {
       const ends = ((slots[slot] as number) ^ first) | ((slots[slot + 3] as number) ^ fourth);
       const inner = ((slots[slot + 1] as number) ^ second) | ((slots[slot + 2] as number) ^ third);
       if ((ends | inner) !== 0 || slots[slot + lengthAt] !== length) continue;
-      if (length <= 16 || this.#hasMiddle(slot, view, start, end)) return this.#keys[key] as string;
+      if (length <= 16 || this.#hasMiddle(slot, view, start, end)) return this.#keys[key] as KeyMemo;
     }
     return this.#make(view, start, end);
   }
@@ -64,11 +72,11 @@ export class KeyTable {
     return true;
   }
 
-  #make(view: DataView, start: number, end: number): string {
-    return this.#read(Buffer.from(view.buffer, view.byteOffset + start, end - start));
+  #make(view: DataView, start: number, end: number): KeyMemo {
+    return new KeyMemo(this.#read(Buffer.from(view.buffer, view.byteOffset + start, end - start)));
   }
 
-  #add(view: DataView, start: number, end: number, slot: number, entry: number[]): string {
+  #add(view: DataView, start: number, end: number, slot: number, entry: number[]): KeyMemo {
     const key = this.#make(view, start, end);
     const needed = this.#middleWords + longestInterned / 4;
     if (this.#keys.length >= mostKeys || needed > mostMiddleWords) {
@@ -85,8 +93,11 @@ export class KeyTable {
     this.#slots.set(entry, slot);
     for (let at = start + 8; at < end - 8; at += 4) this.#middles[this.#middleWords++] = view.getInt32(at, true);
     // A small table is kept emptier, since each collision is a branch that the processor cannot foresee.
-    const slotsPerKey = this.#keys.length <= 4096 ? 4 : 2;
-    if (this.#keys.length * slotsPerKey * slotWidth > this.#slots.length) this.#grow();
+    const slotsPerKey = this.#keys.length <= smallTableKeys ? 4 : 2;
+    if (this.#keys.length * slotsPerKey * slotWidth <= this.#slots.length) return key;
+    const trickling = this.#keys.length > smallTableKeys && this.#lookups > trickleLookupsPerKey * this.#keys.length;
+    if (trickling) this.#clear();
+    else this.#grow();
     return key;
   }
 
@@ -101,11 +112,13 @@ export class KeyTable {
       for (let part = 0; part < slotWidth; part++) slots[slot + part] = old[from + part] as number;
     }
     this.#slots = slots;
+    this.#lookups = 0;
   }
 
   #clear(): void {
     this.#slots.fill(0);
-    this.#keys = [""];
+    this.#keys.length = 1;
+    this.#lookups = 0;
     this.#middleWords = 0;
     this.#missesWhileFull = 0;
   }

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import type { KeyMemo } from "./key-memo.ts";
 import { KeyTable } from "./key-table.ts";
 import type { RawRecord } from "./raw-record.ts";
 import { View } from "./view.ts";
@@ -17,7 +18,7 @@ export class RecordKeys {
   readonly #view = new View();
 
   /** `null` when the record has no key. */
-  of({ bytes, keyStart, keyEnd }: RawRecord): string | null {
+  of({ bytes, keyStart, keyEnd }: RawRecord): KeyMemo | null {
     return keyStart < 0 ? null : this.#table.get(this.#view.of(bytes), keyStart, keyEnd);
   }
 }

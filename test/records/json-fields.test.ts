@@ -2,13 +2,15 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { JsonFields } from "../../src/records/json-fields.ts";
 import { Layouts } from "../../src/records/json-layouts.ts";
-import { Members } from "../../src/records/json-members.ts";
 import { ObjectFields } from "../../src/records/object-fields.ts";
 import { RawRecord } from "../../src/records/raw-record.ts";
 import { embedded } from "./support.ts";
 
 const runs = Number(process.env.SLACKWATER_TEST_RUNS ?? 1500);
 const seeded = { seed: 7, numRuns: runs };
+
+/** Compiles a layout as soon as it has seen it three times. */
+const eager = () => new Layouts(0);
 
 const digits = (least, most) =>
   fc.string({ unit: fc.constantFrom(..."0123456789"), minLength: least, maxLength: most, size: "max" });
@@ -117,7 +119,7 @@ function readings(fields, record, paths) {
     // Only here does the scanner know more than JSON.parse: it keeps the digits of a long whole number.
     if (typeof value === "bigint" || Math.abs(value) >= 1e15) return { number: numbers[field] };
     const time = fields.time(field, null) ?? [fields.timeMs, fields.timeUnit];
-    return { value, key: fields.key(field), number: numbers[field], time };
+    return { value, key: fields.key(field)?.key, number: numbers[field], time };
   });
 }
 
@@ -133,7 +135,7 @@ describe("the JSON scanner", () => {
         fc.array(objectText(space), { minLength: 1, maxLength: 4 }),
         fc.array(mutation, { maxLength: 6 }),
         (texts, mutations) => {
-          const scanner = new JsonFields(paths);
+          const scanner = new JsonFields(paths, eager());
           const valid = texts.map((text) => Buffer.from(text));
           const broken = valid.flatMap((bytes) => mutations.map((each) => mutate(bytes, each)));
           for (const bytes of [...valid, ...valid, ...broken, ...broken, ...valid]) {
@@ -152,11 +154,12 @@ describe("the JSON scanner", () => {
     const bytes = Buffer.from(
       '{"id":"u\\n1", "at":{"ts":1767225600000},"a_name_of_some_length":[-0.5e1,true,{}],"v":10.25}',
     );
-    const scanner = new JsonFields(paths);
+    const scanner = new JsonFields(paths, eager());
     const reference = new ObjectFields(paths, parseObject);
     const differing = [];
     for (let at = 0; at < bytes.length; at++) {
-      const fresh = at % 2 === 0 ? new JsonFields(paths) : scanner;
+      const fresh = at % 2 === 0 ? new JsonFields(paths, eager()) : scanner;
+      for (let lesson = 0; lesson < 3; lesson++) fresh.load(embedded(bytes));
       for (let byte = 0; byte < 256; byte++) {
         const record = embedded(mutate(bytes, [at, "replace", byte]));
         fresh.load(embedded(bytes));
@@ -205,16 +208,15 @@ describe("the JSON scanner", () => {
   });
 });
 
-test("layouts read a record whose fields come in an order that they have not seen", () => {
-  const wanted = new Members();
-  const member = wanted.add(["pos", "alt"]);
-  const layouts = new Layouts(wanted);
-  const parts = (text) => {
-    const { bytes, valueStart, valueEnd } = embedded(text);
-    return [bytes, new DataView(bytes.buffer, bytes.byteOffset, bytes.length), valueStart, valueEnd];
-  };
-  layouts.learn(...parts('{"id":"a","x":1,"y":2,"pos":{"alt":3}}'));
-  expect(layouts.follow(...parts('{"id":"bb","y":null,"x":-1.5,"pos":{"alt":42.5}}').slice(1), 1)).toBe(true);
-  expect(member).toMatchObject({ scan: 1, number: 42.5 });
-  expect(layouts.follow(...parts('{"id":"bb","z":0,"pos":{"alt":1}}').slice(1), 2)).toBe(false);
+test("a layout is compiled once it recurs, and reads other values of any kind in its places", () => {
+  const layouts = eager();
+  const fields = new JsonFields(["id", "pos.alt", "tags.1"], layouts);
+  const text = (id, alt, tag) => `{"id":${id},"x":1, "pos":{"alt":${alt}},"tags":[null,${tag}],"'+process.exit()+'":0}`;
+  for (const compiled of [0, 0, 1]) {
+    fields.load(embedded(text('"a"', 3, 4)));
+    expect(layouts.size).toBe(compiled);
+  }
+  for (let again = 0; again < 3; again++) fields.load(embedded(text(7, '"42.5"', "null")));
+  expect([0, 1, 2].map((field) => fields.value(field))).toEqual([7, "42.5", null]);
+  expect(layouts.size).toBe(1);
 });

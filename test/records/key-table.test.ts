@@ -11,7 +11,7 @@ function countingTable() {
     made: 0,
     get(text) {
       const bytes = Buffer.from(text, "latin1");
-      return table.get(new DataView(bytes.buffer, bytes.byteOffset, bytes.length), 0, bytes.length);
+      return table.get(new DataView(bytes.buffer, bytes.byteOffset, bytes.length), 0, bytes.length).key;
     },
   };
   return counter;
@@ -43,4 +43,16 @@ test("a full table still gives the right keys", () => {
   const keys = Array.from({ length: 300_000 }, (_, index) => String(index));
   expect([...keys, ...keys].filter((key) => table.get(key) !== key)).toEqual([]);
   expect(table.made).toBeGreaterThan(keys.length);
+});
+
+test("keys that trickle in among busy ones are forgotten again", () => {
+  const table = countingTable();
+  table.get("once");
+  for (let index = 0; index < 20_000; index++) {
+    table.get(`rare-${index}`);
+    for (let busy = 0; busy < 50; busy++) table.get("busy");
+  }
+  const { made } = table;
+  expect(made).toBeLessThan(20_020);
+  expect([table.get("once"), table.made]).toEqual(["once", made + 1]);
 });

@@ -1,0 +1,13 @@
+import type { Pane, PaneMemo } from "../event-time/window-operator.ts";
+
+/** A key, with room for what was worked out for it last time. A decoder that knows the key again gives the same memo. */
+export class KeyMemo implements PaneMemo<unknown> {
+  readonly key: string;
+  /** Its key group; -1 until someone has needed it. */
+  group = -1;
+  pane: Pane<unknown> | null = null;
+
+  constructor(key: string) {
+    this.key = key;
+  }
+}

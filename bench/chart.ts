@@ -6,7 +6,10 @@ const colours = { own: "#0b7285", peer: "#adb5bd" };
 
 /** Records per CPU-second as SVG bars: every contender on the first job, then Slackwater and its best peer by shape. */
 export function chartOf(results: Results): string {
-  const first = results.throughput?.first ?? [];
+  const all = results.throughput?.first ?? [];
+  const first = all.filter(
+    (one) => !all.some((other) => other.title === one.title && medianRate(other) > medianRate(one)),
+  );
   const others = comparisonsOf(results).filter(({ name }) => name !== "first");
   const highest = Math.max(...[...first, ...others.flatMap(({ own, best }) => [own, best])].map(medianRate));
   const parts: string[] = [];

@@ -91,7 +91,7 @@ export const slackwater = ({ members = 1, nodeFlags = [] as string[], flags = {}
   ],
 });
 
-/** Each has the smallest heap that keeps its speed on the first job, as the `heaps` measure finds it. */
+/** Each has about the smallest heap that keeps its speed on the first job. */
 export const javaPeers = {
   flinkTwoPhase: javaPeer("Flink DataStream, two-phase", "FlinkDataStream", 128, { twoPhase: true }),
   flink: javaPeer("Flink DataStream", "FlinkDataStream", 128),

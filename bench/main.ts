@@ -9,7 +9,6 @@ import { connect } from "../src/kafka/client.ts";
 import { root, slackwater } from "./contenders.ts";
 import type { Bench } from "./contest.ts";
 import { measureCommands } from "./measures/commands.ts";
-import { measureHeaps } from "./measures/heaps.ts";
 import { measureLatency } from "./measures/latency.ts";
 import { measureIdle, measureLaunch } from "./measures/launch.ts";
 import { measureScaling } from "./measures/scaling.ts";
@@ -35,16 +34,13 @@ const measures: Record<string, Measure> = {
   ...Object.fromEntries(shapeNames.map((name) => [name, ofShape(name)])),
   scaling: async (bench) => ({ scaling: await measureScaling(bench) }),
   commands: async (bench) => ({ commands: await measureCommands(bench) }),
-  heaps: async (bench) => ({ heaps: await measureHeaps(bench) }),
 };
 
 const program = new Command("npm run bench --")
   .description(
     "Runs Slackwater and its peers on one real Kafka broker, and writes the figures into docs/performance.md",
   )
-  .addArgument(
-    new Argument("[measures...]", "by default, all but heaps").choices([...Object.keys(measures), "shapes", "report"]),
-  )
+  .addArgument(new Argument("[measures...]", "by default, all").choices([...Object.keys(measures), "shapes", "report"]))
   .option("--runs <count>", "measured runs of each contender", Number, 3)
   .option("--scale <factor>", "multiplies every size, for a trial", Number, 1)
   .option("--out <file>", "save the results there, and leave the docs alone")
@@ -97,7 +93,7 @@ async function measure(names: string[], resultsPath: string): Promise<void> {
 
 if (process.platform !== "linux")
   program.error("The benchmark reads CPU time and memory from /proc, so it needs Linux.");
-const usual = options.alone ? ["first"] : Object.keys(measures).filter((name) => name !== "heaps");
+const usual = options.alone ? ["first"] : Object.keys(measures);
 const names = (program.args.length === 0 ? usual : program.args)
   .flatMap((name) => (name === "shapes" ? shapeNames.slice(1) : [name]))
   .filter((name) => name !== "report");

@@ -144,18 +144,6 @@ const blocks: Record<string, (results: Results) => string> = {
         ]),
       ),
     ),
-  heaps: ({ heaps = [] }) => {
-    const sizes = [...new Set(heaps.map(({ heapMb }) => heapMb))];
-    const cell = (title: string, size: number): string => {
-      const rate = heaps.find((each) => each.title === title && each.heapMb === size)?.rate;
-      return rate === undefined ? "" : rate === null ? "out of memory" : millions(rate);
-    };
-    const titles = [...new Set(heaps.map(({ title }) => title))];
-    return table(
-      ["Heap, MiB", ...sizes.map(String)],
-      titles.map((title) => [title, ...sizes.map((size) => cell(title, size))]),
-    );
-  },
 };
 
 /** Prints every table that has figures, and puts them and the chart into the docs. */

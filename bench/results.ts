@@ -56,8 +56,6 @@ export interface Results {
   idle?: number[];
   scaling?: Scaling[];
   commands?: CommandTiming[];
-  /** A rate of `null` is a peer that could not run in that heap. */
-  heaps?: { title: string; heapMb: number; rate: number | null }[];
 }
 
 export const loadResults = (path: string): Results => (existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : {});

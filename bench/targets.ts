@@ -53,7 +53,10 @@ export function targetRows(results: Results): string[][] {
     ]);
   }
   if (first !== undefined) {
-    const ratio = first.own.peakResidentBytes / first.best.peakResidentBytes;
+    const nearlyAsFast = (results.throughput?.first ?? [])
+      .slice(1)
+      .filter((peer) => medianRate(peer) >= 0.9 * medianRate(first.best));
+    const ratio = first.own.peakResidentBytes / Math.min(...nearlyAsFast.map((peer) => peer.peakResidentBytes));
     rows.push([
       "Peak resident memory",
       "1/2 of the best peer's",

@@ -44,6 +44,8 @@ export const race = (bench: Bench, shape: Shape, contenders: Contender[]): Promi
   });
 
 export function measureShape(bench: Bench, name: ShapeName): Promise<Throughput[]> {
-  const peers = name === "first" ? [...Object.values(javaPeers), kafkajs] : [bestPeer];
+  // The best peer runs in three heaps, so that neither its speed nor its memory is understated.
+  const everyPeer = [bestPeer, bestPeer.withHeap(96), ...Object.values(javaPeers), kafkajs];
+  const peers = name === "first" ? everyPeer : [bestPeer];
   return race(bench, shapes[name], [slackwater(), ...peers]);
 }

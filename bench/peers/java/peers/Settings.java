@@ -48,12 +48,16 @@ public record Settings(
         "isolation.level", "read_committed",
         "max.poll.records", "2000",
         "receive.buffer.bytes", "-1",
+        "default.api.timeout.ms", PATIENCE_MS,
         "request.timeout.ms", PATIENCE_MS);
   }
 
   Map<String, String> producer() {
     return Map.of(
         "transaction.timeout.ms", PATIENCE_MS,
+        "max.block.ms", PATIENCE_MS,
+        "request.timeout.ms", "890000",
+        "delivery.timeout.ms", PATIENCE_MS,
         "linger.ms", lowLatency ? "1" : "100",
         "batch.size", "131072");
   }

@@ -4,7 +4,6 @@ import { setFlagsFromString } from "node:v8";
 export function tuneEngine(): void {
   // The loop is made of small functions. With room to inline them all, it takes a quarter less time.
   setFlagsFromString("--max-inlined-bytecode-size=1000");
-  setFlagsFromString("--max-inlined-bytecode-size-cumulative=3500");
-  // It makes little garbage, so a young generation that keeps doubling would only add a third to its memory.
-  setFlagsFromString("--semi-space-growth-factor=1");
+  setFlagsFromString("--max-inlined-bytecode-size-cumulative=6000");
+  setFlagsFromString("--max-inlined-bytecode-size-absolute=20000");
 }

@@ -39,7 +39,7 @@ export function lateRecord(
   raw: RawRecord,
   { key, eventTime, watermark }: { key: string; eventTime: number; watermark: number },
 ): LateRecord {
-  const reason = `its windows had closed: the watermark was ${watermark - eventTime} ms past its event time`;
+  const reason = "its windows had closed";
   const record: LateRecord =
     "line" in origin
       ? { type: "late", line: origin.line, key, eventTime, watermark, reason }

@@ -30,8 +30,6 @@ export class FieldDecoder implements Decoder<number[]> {
   memo = new KeyMemo("");
   eventTime = Number.NaN;
   readonly value: number[];
-  /** The unit that the last event time was written in; `null` for a date. */
-  timeUnit: TimeUnit | null = null;
   /** The fields that are read: values first. With none, no record's value is looked at. */
   readonly paths: readonly string[];
   readonly fields: Fields;
@@ -60,6 +58,11 @@ export class FieldDecoder implements Decoder<number[]> {
     return this.memo.key;
   }
 
+  /** The unit that the last event time was written in; `null` for a date. */
+  get timeUnit(): TimeUnit | null {
+    return this.#timeField === notAField ? "ms" : this.fields.timeUnit;
+  }
+
   decode(record: RawRecord): string | null {
     const { fields } = this;
     this.loaded = false;
@@ -73,20 +76,18 @@ export class FieldDecoder implements Decoder<number[]> {
     if (this.#keyField !== notAField || this.#recordKeys !== null) {
       const memo = this.#recordKeys === null ? fields.key(this.#keyField) : this.#recordKeys.of(record);
       if (memo === null) return this.#whyNoKey();
-      if (memo.key.length > longestKey) return keyTooLong;
+      if (memo.length > longestKey) return keyTooLong;
       this.memo = memo;
     }
 
     if (this.#timeField === notAField) {
       this.eventTime = epochMs(record.timestamp, "ms");
-      this.timeUnit = "ms";
       if (record.timestamp < 0) return "the record has no timestamp";
       if (Number.isNaN(this.eventTime)) return `the record's timestamp ${record.timestamp} is past the year 9999`;
     } else {
       const problem = fields.time(this.#timeField, this.#plan.timeUnit);
       if (problem !== null) return this.explain("time", this.#timeField, problem);
       this.eventTime = fields.timeMs;
-      this.timeUnit = fields.timeUnit;
     }
 
     fields.numbers(this.value);

@@ -12,4 +12,4 @@ const tooFarAhead = (aheadMs: number, maxFutureMs: number): string =>
 
 /** A Kafka record's arrival, for the guard. A partition whose records have no timestamps has -1 as its highest. */
 export const kafkaArrival = (highestRecordTimestamp: number, wallClock: number): number =>
-  highestRecordTimestamp < 0 ? wallClock : Math.min(highestRecordTimestamp, wallClock);
+  highestRecordTimestamp >= 0 && highestRecordTimestamp < wallClock ? highestRecordTimestamp : wallClock;

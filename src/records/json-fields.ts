@@ -102,6 +102,15 @@ export class JsonFields extends Fields {
   override time(field: number, unit: TimeUnit | null): string | null {
     const member = this.#find(field);
     if (member === null) return super.time(field, unit);
+    // The usual case, with nothing to convert.
+    if (this.timeUnit === "ms" && (unit ?? "ms") === "ms" && timeUnitOf(member.number) === "ms") {
+      this.timeMs = Math.floor(member.number);
+      return null;
+    }
+    return this.#anyTime(member, field, unit);
+  }
+
+  #anyTime(member: Member, field: number, unit: TimeUnit | null): string | null {
     const bytes = this.#bytes;
     const quoted = bytes[member.start] === 0x22;
     if (quoted && readIsoTime(bytes, member.start + 1, member.end - 1, this.#time, 0)) {

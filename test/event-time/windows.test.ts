@@ -165,3 +165,23 @@ test("raising the allowed lateness across a restart does not reopen a closed win
   windows.advance(39, 0);
   expect([windows.add("a", 15, 1, 0), windows.add("a", 25, 1, 0)]).toEqual([false, true]);
 });
+
+test("keeping a memo for each key changes no result", () => {
+  const remembering = (job, fired) => {
+    const windows = operator(job, fired);
+    const memos = new Map();
+    return {
+      add(key, time, value, now) {
+        if (!memos.has(key)) memos.set(key, { pane: null });
+        return windows.add(key, time, value, now, memos.get(key));
+      },
+      advance: (to, now) => windows.advance(to, now),
+    };
+  };
+  fc.assert(
+    fc.property(jobs, steps, (job, script) => {
+      expect(transcript(remembering, job, script)).toEqual(transcript(operator, job, script));
+    }),
+    { seed, numRuns: 500 },
+  );
+});

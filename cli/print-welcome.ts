@@ -24,7 +24,9 @@ export function welcomeText({ url, engine, topic, ownBroker, excuse }: Welcome):
   const steps = [
     [`Silence a partition (${effect}):`, `inject silence --partition ${partition}${at}`],
     ["See who holds time back, and why:", `status${at}`],
-    ...(ownBroker ? [["Diagnose it from the topic alone:", `doctor --brokers ${brokers} --topic ${topic}`]] : []),
+    ...(ownBroker
+      ? [["Diagnose it from the topic alone:", `doctor --brokers ${brokers} --topic ${topic} --idleness off`]]
+      : []),
     ["End the silence:", `heal${at}`],
   ];
   const kept = brokers !== null && !ownBroker ? "; its topics stay on the cluster" : " and leaves nothing behind";

@@ -1,4 +1,5 @@
 import type { Job } from "../src/job/job.ts";
+import type { KafkaClient } from "../src/kafka/client.ts";
 import type { Logger } from "../src/logger.ts";
 import type { Ledger } from "./group/ledger.ts";
 import type { JobListener } from "./running-job.ts";
@@ -16,6 +17,8 @@ export interface MemberContext {
   totals: { windowsFired: number; lateRecords: number; rejectedRecords: number; rebalances: number };
   /** Records read by this process, by partition. */
   recordsRead: Map<number, number>;
+  /** Looks at the input before a new job stores anything. */
+  checkInput?(client: KafkaClient, signal: AbortSignal): Promise<void>;
   /** With `stopAtEnd`, each partition's end when the member started. */
   ends: Map<number, number> | null;
 }

@@ -27,7 +27,7 @@ import { unless } from "./waits.ts";
 const rebalanceTimeoutMs = 30_000;
 const retryMs = { first: 100, longest: 2000 };
 
-export interface MemberOptions {
+export interface MemberOptions extends Pick<MemberContext, "checkInput"> {
   job: Job;
   settings: MemberSettings;
   connection: Connection;
@@ -51,7 +51,7 @@ export class Member implements RunningJob {
   #generations = 0;
   #failures = 0;
 
-  constructor({ job, settings, connection, logger, signal }: MemberOptions) {
+  constructor({ job, settings, connection, logger, signal, checkInput }: MemberOptions) {
     const topics = topicsOf(settings.job);
     this.#connection = connection;
     this.#context = {
@@ -63,6 +63,7 @@ export class Member implements RunningJob {
       listeners: new Set(),
       totals: { windowsFired: 0, lateRecords: 0, rejectedRecords: 0, rebalances: 0 },
       recordsRead: new Map(),
+      checkInput,
       ends: null,
     };
     if (signal?.aborted) this.#stop.abort();

@@ -1,8 +1,11 @@
 import { createHash } from "node:crypto";
+import { types } from "node:util";
+import { SlackwaterError } from "../src/errors.ts";
 import type { Aggregate } from "../src/event-time/aggregate.ts";
 import type { Job } from "../src/job/job.ts";
 import { type JobOptions, parseJobSettings, windowText } from "../src/job/settings.ts";
 import { FunctionDecoder, type RecordFunctions } from "../src/records/function-decoder.ts";
+import { inOwnWords } from "./own-words.ts";
 
 export interface JobDefinition<Value, Accumulator, Result>
   extends RecordFunctions<Value>,
@@ -23,7 +26,12 @@ export function defineJob<Value, Accumulator, Result>(
   definition: JobDefinition<Value, Accumulator, Result>,
 ): Job<Value, Accumulator, Result> {
   const { decode, key, eventTime, aggregate, version, ...options } = definition;
-  const settings = parseJobSettings(options);
+  const settings = inOwnWords(() => parseJobSettings(options));
+  const { create, add, merge, result } = aggregate ?? {};
+  for (const [name, given] of Object.entries({ decode, key, eventTime, create, add, merge, result })) {
+    const isSynchronous = typeof given === "function" && !types.isAsyncFunction(given);
+    if (!isSynchronous) throw new SlackwaterError("usage", `defineJob: ${name} must be a synchronous function`);
+  }
   return {
     settings,
     createDecoder: () => new FunctionDecoder({ decode, key, eventTime }, settings.timeUnit),
@@ -37,7 +45,7 @@ export function defineJob<Value, Accumulator, Result>(
     },
     identity: {
       window: windowText(settings.window),
-      version: version ?? digestOf([key, eventTime, aggregate.create, aggregate.add, aggregate.merge]),
+      version: version ?? digestOf([key, eventTime, create, add, merge]),
     },
   };
 }

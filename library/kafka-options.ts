@@ -1,10 +1,11 @@
 import type { z } from "zod";
 import { parseSettings } from "../src/job/values.ts";
 import { type Connection, connectionOf, connectionSchema } from "../src/kafka/connection.ts";
+import { inOwnWords } from "./own-words.ts";
 
-export interface KafkaOptions extends z.input<typeof connectionSchema> {
-  /** `host:port`, or several with commas between them. */
-  brokers: string;
+export interface KafkaOptions extends Omit<z.input<typeof connectionSchema>, "brokers"> {
+  /** `host:port`, or several in an array or with commas between them. */
+  brokers: string | string[];
   saslPassword?: string;
   /** The job's name: its consumer group, and the prefix of its topics. */
   name: string;
@@ -12,4 +13,7 @@ export interface KafkaOptions extends z.input<typeof connectionSchema> {
 }
 
 export const connectionFrom = (options: KafkaOptions): Connection =>
-  connectionOf({ ...parseSettings(connectionSchema, options), saslPassword: options.saslPassword });
+  inOwnWords(() => {
+    const settings = parseSettings(connectionSchema, { ...options, brokers: options.brokers?.toString() });
+    return connectionOf({ ...settings, saslPassword: options.saslPassword });
+  });

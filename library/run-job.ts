@@ -9,6 +9,7 @@ import type { Job } from "../src/job/job.ts";
 import type { Output } from "../src/job/output.ts";
 import { parseSettings } from "../src/job/values.ts";
 import { connectionFrom, type KafkaOptions } from "./kafka-options.ts";
+import { inOwnWords, rethrowInOwnWords } from "./own-words.ts";
 
 export interface RunOptions extends KafkaOptions {
   topic: string;
@@ -49,7 +50,7 @@ async function* outputsOf<Result>(member: Member): AsyncGenerator<Output<Result>
   } finally {
     unlisten();
     release();
-    await member.stop();
+    await member.stop().catch(rethrowInOwnWords);
   }
 }
 
@@ -59,14 +60,17 @@ export function runJob<Value, Accumulator, Result>(
   options: RunOptions,
 ): JobRun<Result> {
   const { logger = pino({ enabled: false }), registry, signal } = options;
-  const settings = parseSettings(memberSchema, { ...options, job: options.name });
+  const settings = inOwnWords(() => parseSettings(memberSchema, { ...options, job: options.name }));
   const member = new Member({ job, settings, connection: connectionFrom(options), logger, signal });
   const unregister = registry && registerMetrics(registry, member);
   const stopLogging = logChanges(member, logger);
-  const done = member.start().done.finally(() => {
-    stopLogging();
-    unregister?.();
-  });
+  const done = member
+    .start()
+    .done.catch(rethrowInOwnWords)
+    .finally(() => {
+      stopLogging();
+      unregister?.();
+    });
   return {
     done,
     [Symbol.asyncIterator]() {

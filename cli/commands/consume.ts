@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { fieldChecker } from "../../consumer/check-fields.ts";
 import { Member } from "../../consumer/member.ts";
 import { logChanges } from "../../consumer/observe/log.ts";
 import type { RunningJob } from "../../consumer/running-job.ts";
@@ -44,8 +45,10 @@ export default defineCommand({
   async run({ settings, signal }) {
     tuneEngine();
     const logger = createLogger(settings.logLevel);
+    const job = await createJob(jobSettingsOf(settings));
     const member = new Member({
-      job: await createJob(jobSettingsOf(settings)),
+      job,
+      checkInput: fieldChecker(job, settings, logger),
       settings,
       connection: connectionOf(settings),
       logger,

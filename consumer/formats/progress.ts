@@ -1,5 +1,5 @@
 import type { CombinedState } from "../../src/event-time/combined-watermark.ts";
-import type { Reading } from "../../src/event-time/waiting.ts";
+import type { SubtaskView } from "../../src/event-time/waiting.ts";
 import type { Mark } from "./shuffle.ts";
 import { formatVersion, requireVersion } from "./version.ts";
 
@@ -18,7 +18,7 @@ export interface SubtaskRecord extends Mark {
   /** The highest Kafka timestamp so far, which stands for arrival time in the future guard. */
   highestTimestamp: number;
   /** What other members show of this subtask. A restore does not use it. */
-  view: { reading: Reading; quietMs: number | null; frozenMs: number; lag: number | null; keys: string[] };
+  view: Pick<SubtaskView, "reading" | "quietMs" | "frozenMs" | "onlyBacklog"> & { lag: number | null; keys: string[] };
 }
 
 /** Which records of a window task's state partition are in force. */

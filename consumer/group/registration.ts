@@ -97,6 +97,7 @@ export async function findJob(client: KafkaClient, context: MemberContext, signa
   }
 
   const partitionCount = await awaitInput(client, context, signal);
+  await context.checkInput?.(client, signal);
   await createJobTopics(client, topics, settings.windowTasks ?? Math.min(16, Math.max(4, partitionCount)));
   const created = await describeAll(client, context);
   return { partitionCount, topics: created, windowTasks: (await requireTopic(client, topics.state)).partitions };

@@ -47,6 +47,9 @@ export class SourceTask {
   #lastStableOffset = 0;
   #fetchedAt = 0;
   #movedAt = 0;
+  /** The end that the first fetch showed, and whether a usable record has come from beyond it. */
+  #firstEnd: number | undefined;
+  #heardLive = false;
 
   constructor(partition: number, context: MemberContext, wiring: SourceWiring, now: number) {
     const { ledger, job, ends } = context;
@@ -93,6 +96,8 @@ export class SourceTask {
     const heard = moved && this.#route(fetched, now);
     const lag = fetched.nextOffset < fetched.highWatermark ? "positive" : "zero";
     const changed = heard ? this.#subtask.tick(now, lag) : this.#tickQuietly(now, fetched.requestedAt, lag);
+    this.#firstEnd ??= fetched.highWatermark;
+    this.#heardLive ||= heard && fetched.nextOffset > this.#firstEnd;
     this.#highWatermark = fetched.highWatermark;
     this.#lastStableOffset = fetched.lastStableOffset;
     this.#fetchedAt = now;
@@ -107,6 +112,7 @@ export class SourceTask {
       // The timer moves with fetches. Between them it is shown running on, while nothing speaks against that.
       quietMs: this.#subtask.quietMs(reading === "caught-up" ? now : this.#fetchedAt),
       frozenMs: this.#subtask.frozenMs,
+      onlyBacklog: !this.#heardLive,
       lag: this.#highWatermark === null ? null : Math.max(0, this.#highWatermark - this.#mark.offset),
       keys: this.#sample.keys,
     };

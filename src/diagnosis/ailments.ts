@@ -73,9 +73,10 @@ function weighResume(one: Ailments, peers: Peers): void {
     const matters = afterResume.late > 0 || wasSilent || afterResume.worstMs >= 10_000;
     one.lateAfterResume = afterResume.records > disorder.records / 20 && standsOut && matters;
   }
-  if (!one.lateAfterResume) return;
-  one.silences = one.silences.filter((pause) => !explains(pause));
-  if (!lasting) one.lagging = undefined;
+  // One delivery at the end of a silence is its backlog.
+  const endsSilence = one.silences.some(({ to }) => to === one.lagging?.from);
+  if (!lasting && (endsSilence || one.lateAfterResume)) one.lagging = undefined;
+  if (one.lateAfterResume) one.silences = one.silences.filter((pause) => !explains(pause));
 }
 
 /** Drops the silences that come only from where the stream was cut, or how it was stored. */

@@ -30,7 +30,9 @@ function futureNote({ stream, wrong }: Evidence, intake: Intake, late: number, f
   if (intake.guarded === 0 || maxFutureMs === null) {
     const why = maxFutureMs === null ? "--max-future is off" : "with these arrival times --max-future cannot tell them";
     const kept = `${counted(wrong.future.records, "future record")} stayed in the replays, since ${why}`;
-    return [`${kept}. Flink has no such guard at all, so the snippets filter them out.`];
+    return [
+      `${kept}. Flink has no such guard at all: without the filter in the snippets it would have ${counted(flinkLate, "late record")}.`,
+    ];
   }
   return [
     `Slackwater rejects ${counted(intake.guarded, "record")} more than ${exactDuration(maxFutureMs)} in the future. ` +

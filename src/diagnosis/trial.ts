@@ -166,7 +166,10 @@ async function replay(
   await stream.recording.scan((row) => {
     if (row.index === earlyStart?.index)
       core.take({ ...record, rejection: "", future: false, arrival: earlyStart.arrival });
-    const { eventTime, givenArrival: arrival } = row;
+    const { eventTime } = row;
+    // Flink's clock goes on while a future time would hold a guessed arrival still, and every record in one tick.
+    const believed = Math.max(wrong.clock.span.from, frontier, wrong.rows.has(row.index) ? frontier : eventTime);
+    const arrival = unguarded && guessed ? believed : row.givenArrival;
     record.future = row.guarded && !unguarded;
     record.rejection = record.future ? "" : null;
     record.partition = row.partition;

@@ -12,6 +12,8 @@ export interface SubtaskView extends Input {
   quietMs: number | null;
   /** For how long records kept coming without raising the watermark. */
   frozenMs: number;
+  /** All its records so far were backlog, so nothing shows that the partition still sends. */
+  onlyBacklog?: boolean;
 }
 
 export const subtaskReasons = [
@@ -56,7 +58,8 @@ function reasonOf(subtask: SubtaskView, highest: Watermark): SubtaskReason {
   if (watermark === null) return "empty-partition";
   if (quietMs !== null && (idle || quietMs >= quietAfterMs)) return "silent-partition";
   if (idle || subtask.frozenMs >= behindAfterMs) return "frozen-timestamps";
-  return isAbove(highest, watermark + behindAfterMs) ? "lagging-partition" : "flowing";
+  if (!isAbove(highest, watermark + behindAfterMs)) return "flowing";
+  return subtask.onlyBacklog ? "silent-partition" : "lagging-partition";
 }
 
 /** Says which subtask holds the combined watermark back, and why. */

@@ -43,14 +43,18 @@ export class FieldCheck {
       .map((field) => ({ field, index: decoder.paths.indexOf(field.path) }));
   }
 
+  get seenAll(): boolean {
+    return this.#unseen.length === 0;
+  }
+
   /** No later record can make `conclude` throw. */
   get satisfied(): boolean {
-    return this.#usable && this.#unseen.length === 0;
+    return this.#usable && this.seenAll;
   }
 
   /** `loaded` says that the decoder's fields are this record's. */
   observe(record: SourceRecord, loaded: boolean): void {
-    if (loaded && this.#unseen.length > 0) this.#lookForFields();
+    if (loaded && !this.seenAll) this.lookForFields();
     if (record.rejection === null) {
       this.#usable = true;
       const { value } = record;
@@ -63,10 +67,15 @@ export class FieldCheck {
     }
   }
 
-  conclude(): void {
+  /** The error for the first field that none of the records looked at has. */
+  missingField(): SlackwaterError | undefined {
     const [missing] = this.#unseen;
-    if (missing !== undefined && this.#loaded > 0)
-      throw missingFieldError(this.#source, missing.field, [...this.#found]);
+    return missing && this.#loaded > 0 ? missingFieldError(this.#source, missing.field, [...this.#found]) : undefined;
+  }
+
+  conclude(): void {
+    const missing = this.missingField();
+    if (missing !== undefined) throw missing;
     if (!this.#usable && this.#firstRejection !== null) {
       throw new SlackwaterError("bad-input", `no record of ${this.#source} can be used; ${this.#firstRejection.text}`);
     }
@@ -81,7 +90,8 @@ export class FieldCheck {
     });
   }
 
-  #lookForFields(): void {
+  /** Notes which fields the record in the decoder has. */
+  lookForFields(): void {
     const { fields } = this.#decoder;
     this.#loaded++;
     if (this.#unseen.some(({ index }) => fields.value(index) !== undefined)) {

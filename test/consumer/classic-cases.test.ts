@@ -60,3 +60,19 @@ describeKafka("the four classic cases", () => {
     });
   });
 });
+
+describeKafka("a new member", () => {
+  test("never takes the backlog of a silent partition for a sign that it still sends", async () => {
+    const job = await stage(2, ["--idleness", "off"]);
+    await job.send([0, "a", 60], [1, "b", 1]);
+    const [member] = await job.start();
+    const reasons = new Set();
+    await eventually(async () => {
+      const subtask = (await member.status()).subtasks[1];
+      reasons.add(subtask?.reason);
+      return subtask?.quietMs > 2000;
+    });
+    expect(reasons).toContain("silent-partition");
+    expect(reasons).not.toContain("lagging-partition");
+  });
+});

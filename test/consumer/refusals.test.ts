@@ -103,3 +103,26 @@ describeKafka("a job that could lose or falsify something", () => {
     await eventually(async () => expect(await job.windows()).toHaveLength(500));
   });
 });
+
+describeKafka("a misspelt field", () => {
+  test.each([
+    ["--key", "uav"],
+    ["--aggregate", "sum:alt"],
+  ])("in %s stops a new job that reads to the end, before it stores anything", async (flag, value) => {
+    const job = await stage(1, ["--stop-at-end", "--log-level", "silent"]);
+    await job.send([0, "{"], [0, "a", 1]);
+    const { status, stderr } = await job.run(flag, value);
+    expect([status, stderr]).toEqual([
+      2,
+      expect.stringMatching(/has the field "(uav|alt)".*Fields found: uavId, ts, altM\n$/),
+    ]);
+    expect(await job.run("--aggregate", "sum:altM")).toMatchObject({ status: 0 });
+  });
+
+  test("is a warning on a live topic, which may yet bring it", async () => {
+    const job = await stage(1);
+    await job.send([0, "a", 1]);
+    const [member] = await job.start(1, ["--aggregate", "sum:alt"]);
+    expect(member.logs().find(({ event }) => event === "missing-field").msg).toContain("Fields found: uavId, ts, altM");
+  });
+});

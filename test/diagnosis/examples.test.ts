@@ -109,6 +109,17 @@ describe("the causes that take more than records to show", () => {
     expect(findingsOf(await examine(some, { arrival: "at", job: { timeUnit: "ms" } }))).toEqual(["timestamp-unit 1 b"]);
   });
 
+  it("says what Flink would lose to a future time in a file with no arrival times", async () => {
+    const { recommendation, notes } = await examine(writeRecords(directory, recordsOf("p0:1 p0:86400 p0:11 p0:21")));
+    expect(recommendation.flinkLateRecords).toBe(2);
+    expect(notes.join()).toMatch(/Flink has no such guard.*2 late records/);
+  });
+
+  it("takes one old record at the end of a silence for no lag", async () => {
+    const path = writeRecords(directory, recordsOf("p0:1 p1:1 p0:11 p0:21 p1:2"));
+    expect(findingsOf(await examine(path, { job: { idleness: "off" } }))).toEqual(["silent-partition 1 k1"]);
+  });
+
   it("says what Flink would lose to a future time that the guard rejects", async () => {
     const path = writeRecords(directory, recordsOf("p0:1 p0:86400@2 p0:11 p0:21"));
     const { recommendation, notes, rejected } = await examine(path, { arrival: "at" });

@@ -72,7 +72,8 @@ describe("the promised number of late records", () => {
       for (const trial of report.trials) expect(trial.lateRecords).toBe(await lateInReplay(path, options, trial));
       const { flinkLateRecords } = report.recommendation;
       const unguarded = { ...options, job: { ...job, maxFuture: "off" } };
-      if (flinkLateRecords !== null)
+      // Without arrival times, a future time stops the clock of replay, but not that of Flink.
+      if (flinkLateRecords !== null && arrival !== undefined)
         expect(flinkLateRecords).toBe(await lateInReplay(path, unguarded, report.recommendation));
       expect(JSON.stringify(report)).not.toMatch(/NaN|undefined|Infinity|"longestStallMs":null|"from":null/);
     });

@@ -83,7 +83,10 @@ test("a result stays as it fired when a late record changes the accumulator that
 });
 
 test("a misspelt or bad setting is refused", () => {
-  expect(() => distinct({ idleness: "soon" })).toThrow(/idleness: expected a duration/);
+  expect(() => distinct({ idleness: "soon" })).toThrow(/^idleness: expected a duration/);
+  expect(() => distinct({ outOfOrderness: 30_000 })).toThrow(/^outOfOrderness: expected a duration/);
+  expect(() => distinct({ decode: async () => ({}) })).toThrow("decode must be a synchronous function");
+  expect(() => distinct({ aggregate: { create: () => 0, add: () => 0 } })).toThrow("merge must be");
   expect(() => distinct({ idlenes: "5s" })).toThrow(/idlenes/);
 });
 

@@ -1,0 +1,46 @@
+import type { FieldJob } from "../src/job/create-job.ts";
+import type { KafkaClient } from "../src/kafka/client.ts";
+import { readRange } from "../src/kafka/reader.ts";
+import { listOffsets, requireTopic } from "../src/kafka/topics.ts";
+import type { Logger } from "../src/logger.ts";
+import { range } from "../src/range.ts";
+import { FieldCheck, wantedFields } from "../src/replay/field-check.ts";
+import { printable } from "../src/text.ts";
+import type { MemberSettings } from "./settings.ts";
+
+const latestOffsets = 1000;
+
+/**
+ * Catches a misspelt field before a new job stores it as its own. With `stopAtEnd` the whole input is known, so a field
+ * that no record has is an error. A live topic may yet bring it, so there its latest records give only a warning.
+ */
+export const fieldChecker =
+  (job: FieldJob, { topic, stopAtEnd }: MemberSettings, logger: Logger) =>
+  async (client: KafkaClient, signal: AbortSignal): Promise<void> => {
+    const decoder = job.createDecoder();
+    const check = new FieldCheck(
+      `${stopAtEnd ? "" : "the recent part of "}topic "${topic}"`,
+      decoder,
+      wantedFields(job.settings, decoder),
+    );
+    const partitions = range((await requireTopic(client, topic)).partitions);
+    const starts = await listOffsets(client, topic, partitions, "earliest");
+    const ranges = [...(await listOffsets(client, topic, partitions, "stable"))].map(([partition, until]) => ({
+      partition,
+      from: Math.max(starts.get(partition) as number, stopAtEnd ? 0 : until - latestOffsets),
+      until,
+    }));
+    for await (const fetched of readRange(client, topic, ranges, signal, { maxPartitionBytes: 64 * 1024 })) {
+      fetched.forEach((record) => {
+        if (check.seenAll) return;
+        decoder.decode(record);
+        if (decoder.loaded) check.lookForFields();
+      });
+      if (check.seenAll) return;
+    }
+    signal.throwIfAborted();
+    const error = check.missingField();
+    if (error === undefined) return;
+    if (stopAtEnd) throw error;
+    logger.warn({ event: "missing-field" }, printable(error.message));
+  };

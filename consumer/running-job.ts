@@ -36,6 +36,8 @@ export interface JobSnapshot {
 export interface JobListener<Result = unknown> {
   /** While a returned promise is pending, the job commits nothing more. */
   outputs?(outputs: Iterable<Output<Result>>): void | Promise<void>;
+  /** It needs no more than this many outputs of each commit. A million windows may fire at once. */
+  mostOutputs?: number;
   committed?(durationMs: number): void;
   /** `count` windows were committed `delayMs` after their end, by the wall clock. */
   fired?(delayMs: number, count: number): void;

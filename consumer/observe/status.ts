@@ -126,6 +126,7 @@ export function trackStatus(job: RunningJob): StatusTracker {
   };
   const timer = setInterval(() => watch(job.snapshot().watermark), watchEveryMs).unref();
   const unlisten = job.listen({
+    mostOutputs: outputsSampled,
     outputs(outputs) {
       const sample = [];
       let seen = 0;

@@ -16,6 +16,7 @@ const topicKinds = { window: "windows", late: "late", rejected: "rejected" } as 
 export class Commit {
   readonly records = new RecordBuffer();
   readonly outputs: Output[] = [];
+  outputsWanted: number | undefined;
   readonly counts = { window: 0, late: 0, rejected: 0 };
   /** How many windows fired, by their end. */
   readonly firedByEnd = new Map<number, number>();
@@ -28,17 +29,17 @@ export class Commit {
 export class PendingCommit {
   readonly #topics: JobTopics;
   readonly #partitionCounts: Record<Output["type"], number>;
-  readonly #keepsOutputs: () => boolean;
+  readonly #outputsWanted: () => number;
   #commit = new Commit();
 
-  constructor(topics: JobTopics, partitionsOf: (topic: string) => number, keepsOutputs: () => boolean) {
+  constructor(topics: JobTopics, partitionsOf: (topic: string) => number, outputsWanted: () => number) {
     this.#topics = topics;
     this.#partitionCounts = {
       window: partitionsOf(topics.windows),
       late: partitionsOf(topics.late),
       rejected: partitionsOf(topics.rejected),
     };
-    this.#keepsOutputs = keepsOutputs;
+    this.#outputsWanted = outputsWanted;
   }
 
   get records(): RecordBuffer {
@@ -73,7 +74,8 @@ export class PendingCommit {
     commit.records.append(this.#topics[topicKinds[type]], windowTask % this.#partitionCounts[type], key, json, now);
     commit.counts[type]++;
     if (type === "window") commit.firedByEnd.set(output.end, (commit.firedByEnd.get(output.end) ?? 0) + 1);
-    if (this.#keepsOutputs()) commit.outputs.push(output);
+    commit.outputsWanted ??= this.#outputsWanted();
+    if (commit.outputs.length < commit.outputsWanted) commit.outputs.push(output);
     this.want(urgencies.soon);
   }
 

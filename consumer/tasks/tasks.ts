@@ -32,7 +32,7 @@ export class Tasks {
     const pending = new PendingCommit(
       topics,
       (topic) => layout.topics.get(topic)?.partitions ?? 1,
-      () => [...listeners].some((listener) => listener.outputs !== undefined),
+      () => Math.max(0, ...[...listeners].map(({ outputs, mostOutputs = Infinity }) => (outputs ? mostOutputs : 0))),
     );
     this.pending = pending;
     this.windowTasks = new Map(

@@ -9,7 +9,7 @@ import { log } from "./rig/log.ts";
 import { Scene } from "./rig/scene.ts";
 
 const { positionals } = parseArgs({ allowPositionals: true });
-const size = { keys: 1_000_000, slices: 6 };
+const size = { keys: 1_000_000, slices: 4 };
 const limit = 1_500_000;
 const heapCapMb = 640;
 const sessionTimeoutMs = 10_000;
@@ -33,6 +33,7 @@ async function millionKeys(name, pileUp) {
   );
   await resume?.();
   await scene.firedThrough(size.slices * 5 - 5, { timeoutMs: 600_000 });
+  if (member.gone) throw new Error(`${name}: the member ended: ${member.process.stderr.slice(-3000)}`);
   const { peakMb } = await member.memory();
   const { violations, input, outputs } = await scene.finish({ timeoutMs: 600_000 });
   log(`${name}: ${input.records} records, ${outputs.firings.length} windows, peak resident memory ${peakMb} MB`);

@@ -63,7 +63,7 @@ export class FetchedBatches implements Fetched {
   readonly highWatermark: number;
   readonly lastStableOffset: number;
   nextOffset: number;
-  logAppendTime: boolean | undefined;
+  logAppendTime: boolean | undefined = undefined;
   /** The size of the batch that the response cut short; 0 if there is none, or too little of it to tell. */
   cutBatchBytes = 0;
   #bytes: Buffer;

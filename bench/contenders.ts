@@ -91,12 +91,12 @@ export const slackwater = ({ members = 1, nodeFlags = [] as string[], flags = {}
   ],
 });
 
-/** Each has about the smallest heap that keeps its speed on the first job. */
+/** Heaps are small, since memory is measured too. Kafka Streams runs out of 128 MiB on the first job. */
 export const javaPeers = {
   flinkTwoPhase: javaPeer("Flink DataStream, two-phase", "FlinkDataStream", 128, { twoPhase: true }),
   flink: javaPeer("Flink DataStream", "FlinkDataStream", 128),
   flinkSql: javaPeer("Flink SQL", "FlinkSql", 192),
-  streams: javaPeer("Kafka Streams", "Streams", 128),
+  streams: javaPeer("Kafka Streams", "Streams", 512),
 };
 
 export const flinkAtLeastOnce = javaPeer("Flink, at least once", "FlinkDataStream", 512, {

@@ -45,7 +45,7 @@ export const race = (bench: Bench, shape: Shape, contenders: Contender[]): Promi
 
 export function measureShape(bench: Bench, name: ShapeName): Promise<Throughput[]> {
   // The best peer runs in three heaps, so that neither its speed nor its memory is understated.
-  const everyPeer = [bestPeer, bestPeer.withHeap(96), ...Object.values(javaPeers), kafkajs];
+  const everyPeer = [bestPeer, bestPeer.withHeap(256), ...Object.values(javaPeers), kafkajs];
   const peers = name === "first" ? everyPeer : [bestPeer];
   return race(bench, shapes[name], [slackwater(), ...peers]);
 }

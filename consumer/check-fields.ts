@@ -15,7 +15,7 @@ const latestOffsets = 1000;
  * that no record has is an error. A live topic may yet bring it, so there its latest records give only a warning.
  */
 export const fieldChecker =
-  (job: FieldJob, { topic, stopAtEnd }: MemberSettings, logger: Logger) =>
+  (job: FieldJob, { topic, from, stopAtEnd }: MemberSettings, logger: Logger) =>
   async (client: KafkaClient, signal: AbortSignal): Promise<void> => {
     const decoder = job.createDecoder();
     const check = new FieldCheck(
@@ -24,7 +24,8 @@ export const fieldChecker =
       wantedFields(job.settings, decoder),
     );
     const partitions = range((await requireTopic(client, topic)).partitions);
-    const starts = await listOffsets(client, topic, partitions, "earliest");
+    // Only what the job will read: `from` may be there to get past a damaged batch.
+    const starts = await listOffsets(client, topic, partitions, from === "latest" ? "stable" : from);
     const ranges = [...(await listOffsets(client, topic, partitions, "stable"))].map(([partition, until]) => ({
       partition,
       from: Math.max(starts.get(partition) as number, stopAtEnd ? 0 : until - latestOffsets),

@@ -119,6 +119,12 @@ describeKafka("a misspelt field", () => {
     expect(await job.run("--aggregate", "sum:altM")).toMatchObject({ status: 0 });
   });
 
+  test("is not looked for in records before --from", async () => {
+    const job = await stage(1, ["--stop-at-end", "--log-level", "silent"]);
+    await job.send([0, "a", 1]);
+    expect(await job.run("--key", "uav", "--from", "latest")).toMatchObject({ status: 0, stdout: "" });
+  });
+
   test("is a warning on a live topic, which may yet bring it", async () => {
     const job = await stage(1);
     await job.send([0, "a", 1]);
